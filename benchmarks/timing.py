@@ -1,0 +1,60 @@
+"""How every benchmark times its work and reports it."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+import soxr
+
+from edgevoice.arrays import Samples
+
+DATA = Path(os.environ.get("EDGEVOICE_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+
+
+class Row(NamedTuple):
+    work: str
+    ours: str
+    peer: str = ""
+    ratio: str = ""
+
+
+def fastest_s(*works: Callable[[], object], budget_s: float = 1.0) -> list[float]:
+    """Each work's best time. They take turns, so that a change in the machine's load falls on all alike."""
+    best = [float("inf")] * len(works)
+    for _ in range(3):
+        for index, work in enumerate(works):
+            deadline = time.perf_counter() + budget_s / 3
+            while True:
+                start = time.perf_counter()
+                work()
+                end = time.perf_counter()
+                best[index] = min(best[index], end - start)
+                if end > deadline:
+                    break
+    return best
+
+
+def duration_text(seconds: float) -> str:
+    scale, unit = (1e6, "µs") if seconds < 9.995e-4 else (1e3, "ms") if seconds < 0.9995 else (1, "s")
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def race(work: str, ours: Callable[[], object], peer_name: str, peer: Callable[[], object]) -> Row:
+    ours_s, peer_s = fastest_s(ours, peer)
+    return Row(
+        work, duration_text(ours_s), f"{peer_name}: {duration_text(peer_s)}", f"{peer_s / ours_s:.1f}x"
+    )
+
+
+def real_vowel(duration_s: float, rate: int) -> Samples:
+    """The longest recording of the training corpus, mirrored to any length."""
+    samples, source_rate = soundfile.read(
+        max((DATA / "svd" / "audio").iterdir(), key=lambda p: p.stat().st_size)
+    )
+    resampled = soxr.resample(samples, source_rate, rate)
+    count = round(duration_s * rate)
+    return np.pad(resampled, (0, max(0, count - len(resampled))), "reflect")[:count].astype(np.float32)

@@ -1,0 +1,80 @@
+/* The kernels of edgevoice. build.py compiles them once per instruction set, each into its own library.
+ *
+ * The caller owns all memory, and no kernel keeps a pointer or any state. Plans are only read, so threads
+ * may share them; each thread needs its own scratch. No array needs to be aligned.
+ * "Contours" are float arrays [feature][frame]: each feature's values over time lie side by side.
+ */
+#ifndef EDGEVOICE_H
+#define EDGEVOICE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef _WIN32
+#define EV_API __declspec(dllexport)
+#else
+#define EV_API __attribute__((visibility("default")))
+#endif
+
+typedef enum {
+    EV_OK = 0,
+    EV_BAD_ARGUMENT = 1, /* A size or index is out of range. The outputs mean nothing. */
+    EV_NEED_SCRATCH = 2  /* Nothing was written. Call again with scratch->needed_bytes of scratch. */
+} ev_status;
+
+/* Working memory. Its contents mean nothing between calls. */
+typedef struct {
+    void *memory;
+    size_t capacity_bytes;
+    size_t needed_bytes;
+} ev_scratch;
+
+/* How many frames this library handles at once. */
+EV_API int32_t ev_lane_count(void);
+
+/* The most lanes that this processor and its operating system can run: 4, 8 (AVX2) or 16 (AVX-512). */
+EV_API int32_t ev_processor_lane_count(void);
+
+/* ---- Spectra ---- */
+
+/* Tables for a real transform of `size` points, or a complex one of half as many. */
+typedef struct {
+    int32_t size;             /* a power of two, 16 to 65536 */
+    const float *twiddles;    /* [size / 16][7][2]: exp(-2 pi i j m / (size / 2)) for m = 1 to 7 */
+    const float *unit_circle; /* [size / 4 + 1][2]: exp(-2 pi i k / size) */
+    const int32_t *position;  /* [size / 2]: where the in-place transform leaves bin k */
+} ev_fft;
+
+typedef struct {
+    int32_t frame_samples; /* at most fft->size */
+    int32_t hop_samples;
+    const float *window; /* [frame_samples] */
+    const ev_fft *fft;
+    int32_t filter_count;
+    const int32_t *filter_bins;  /* [filter_count][2]: each filter's first bin and number of bins */
+    const float *filter_weights; /* every filter's weights, end to end */
+    float power_floor;           /* under the logarithm; above zero */
+    int32_t coefficient_count;
+    const float *projection; /* [coefficient_count][filter_count]: a DCT makes MFCC */
+    int32_t lpc_order;       /* 0 takes moments of the windowed frame; 1 to 64, of its LPC residual */
+} ev_cepstra_plan;
+
+/* Projected log filter energies of `frame_count` frames, which must all lie within the samples.
+ * cepstra: [coefficient_count][frame_count]. moments: NULL, or [3][frame_count] for the variance, skewness
+ * and kurtosis. A silent frame has skewness 0 and kurtosis 0. A non-finite sample makes its variance so. */
+EV_API ev_status ev_cepstra(const ev_cepstra_plan *plan, const float *samples, int64_t sample_count,
+                            int32_t frame_count, float *cepstra, float *moments, ev_scratch *scratch);
+
+/* ---- Contours ---- */
+
+/* Writes each contour's mean to means[contour_count], and subtracts it in place if `subtract` is set. */
+EV_API ev_status ev_contour_means(float *contours, int32_t contour_count, int32_t frame_count,
+                                  int32_t subtract, double *means, ev_scratch *scratch);
+
+/* Regression slopes over `reach` frames each side, repeating the end frames. deltas has the contours' shape. */
+EV_API ev_status ev_deltas(const float *contours, int32_t contour_count, int32_t frame_count, int32_t reach,
+                           float *deltas, ev_scratch *scratch);
+
+/* ---- Voice measures ---- */
+
+#endif

@@ -1,0 +1,48 @@
+#include "lpc.h"
+
+/* White noise 50 dB down keeps the recursion stable in single precision. */
+#define NOISE_FLOOR 1e-5f
+
+static vec correlate(const vec *a, const vec *b, int32_t length) {
+    vec sums[4] = {{0}};
+    int32_t n = 0;
+    for (; n + 4 <= length; n += 4)
+        for (int i = 0; i < 4; i++) sums[i] += a[n + i] * b[n + i];
+    for (; n < length; n++) sums[0] += a[n] * b[n];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+void fit_inverse_filter(const vec *frame, int32_t length, int32_t order, vec *filter) {
+    vec correlation[MAX_LPC_ORDER + 1];
+    vec error = correlate(frame, frame, length) * (1 + NOISE_FLOOR);
+    for (int32_t lag = 1; lag <= order; lag++)
+        correlation[lag] = lag < length ? correlate(frame, frame + lag, length - lag) : (vec){0};
+    filter[0] = splat(1);
+    for (int32_t step = 1; step <= order; step++) {
+        vec unexplained = {0};
+        for (int32_t k = 0; k < step; k++) unexplained += filter[k] * correlation[step - k];
+        vec reflection = -unexplained / vmax(error, splat(1e-30f));
+        filter[step] = (vec){0};
+        for (int32_t k = 0; k <= step / 2; k++) {
+            vec near = filter[k], far = filter[step - k];
+            filter[k] = near + reflection * far;
+            filter[step - k] = far + reflection * near;
+        }
+        error *= 1.0f - reflection * reflection;
+    }
+}
+
+void apply_inverse_filter(const vec *filter, int32_t order, const vec *signal, int32_t length,
+                          vec *restrict residual) {
+    int32_t n = 0;
+    for (; n + 8 <= length; n += 8) {
+        vec sums[8] = {{0}};
+        for (int32_t k = 0; k <= order; k++)
+            for (int i = 0; i < 8; i++) sums[i] += filter[k] * signal[n + i - k];
+        for (int i = 0; i < 8; i++) residual[n + i] = sums[i];
+    }
+    for (; n < length; n++) {
+        residual[n] = (vec){0};
+        for (int32_t k = 0; k <= order; k++) residual[n] += filter[k] * signal[n - k];
+    }
+}

@@ -1,0 +1,1 @@
+"""From files and arrays to one channel of samples."""

@@ -1,0 +1,1 @@
+"""Per-frame features, exactly as the device computes them."""

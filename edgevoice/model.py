@@ -1,0 +1,91 @@
+"""A loaded model: what programs use to screen a voice."""
+
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+from edgevoice import blob
+from edgevoice.audio.samples import as_samples
+from edgevoice.errors import AudioError, ModelError
+from edgevoice.model_data import ModelData
+from edgevoice.result import Decision, Result
+from edgevoice.scorers import make_scorer
+from edgevoice.take import Refusal, Take
+from edgevoice.take.judge import cut_take
+
+BUILT_IN_FOLDER = Path(__file__).with_name("models")
+DEFAULT_MODEL = "gmm-hos"
+
+
+class Model:
+    """It never changes, and its kernels release the GIL, so one model can serve several threads."""
+
+    def __init__(self, data: ModelData, name: str) -> None:
+        self.data, self.name = data, name
+        self.scorer = make_scorer(data)
+
+    def screen(self, samples: Any, rate: int, *, measures: bool = False) -> Result:
+        """Finds the vowel, checks that it can be judged, and decides. `measures` adds the clinical ones."""
+        take = cut_take(*as_samples(samples, rate), self.scorer.min_rate_hz)
+        if isinstance(take, Refusal):
+            return Result.unusable(take.reason, take.message, self.name)
+        score, stage = self.scorer.score(self.scorer.features(take))
+        if not math.isfinite(score):
+            raise ModelError(f"The model {self.name} gave no finite score. Its parameters are out of range.")
+        found = {}
+        if measures:
+            from edgevoice.measures.clinical import measure_take
+
+            found = measure_take(take)
+        return Result(
+            self.decide(score),
+            score,
+            None,
+            None,
+            stage,
+            self.is_uncertain(score),
+            take.span_s,
+            found,
+            self.name,
+        )
+
+    def score(self, samples: Any, rate: int) -> float:
+        """The bare method on all of the samples, with no trimming and no checks of the take."""
+        score = self.scorer.score(self.scorer.features(Take(*as_samples(samples, rate)))).value
+        if not math.isfinite(score):
+            raise AudioError("The samples hold values that are not finite, or far beyond full scale.")
+        return score
+
+    def decide(self, score: float) -> Decision:
+        return "pathological" if score >= self.data.threshold else "normal"
+
+    def is_uncertain(self, score: float) -> bool:
+        low, high = self.data.uncertain_band
+        return low < score < high
+
+
+def built_in_names() -> list[str]:
+    return sorted(path.stem for path in BUILT_IN_FOLDER.glob("*.evm"))
+
+
+def find_model(source: str | os.PathLike[str] | None) -> Path:
+    """The file behind a path or a built-in name."""
+    source = DEFAULT_MODEL if source is None else source
+    if source in built_in_names():
+        return BUILT_IN_FOLDER / f"{source}.evm"
+    if not Path(source).is_file():
+        raise ModelError(
+            f"{source}: no such model file. The built-in models are {', '.join(built_in_names())}."
+        )
+    return Path(source)
+
+
+def load_model(source: str | os.PathLike[str] | None = None) -> Model:
+    """Loads a file or a built-in model, or the default. Its name is the file's, with its checksum."""
+    path = find_model(source)
+    try:
+        data, checksum = blob.read(path)
+        return Model(data, f"{path.stem}@{checksum:08x}")
+    except ModelError as error:
+        raise ModelError(f"{path}: {error}") from None

@@ -1,0 +1,1 @@
+"""The workstation side of edgevoice: corpora, training, evaluation, export and flashing."""
