@@ -1,0 +1,178 @@
+"""Finds the sounds that stand out from the room, in a stream or a file."""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from edgevoice.arrays import Float32, Samples
+
+FRAME_S = 0.02
+END_DELAY_S = 0.2  # a shorter gap is a break in the voice, not its end
+LONGEST_SOUND_S = 30.0
+DIGITAL_SILENCE_DB = -130.0
+QUIETEST_SOUND_DB = -80.0
+
+_PIECES = 4  # each 5 ms loses its own mean, which removes DC and most rumble
+_ONSET_DB = 10.0  # over the room
+_HOLD_DB = 6.0  # over the room, or over the fading tail of the last sound
+_FADE_DB = 20.0  # under the sound's own level, so that an echo does not prolong it
+_QUIETEST_ROOM_DB = QUIETEST_SOUND_DB - _ONSET_DB
+_END_FRAMES = round(END_DELAY_S / FRAME_S)
+_CLICK_FRAMES = 2
+_RISE_FRAMES = 5
+_OPENING_FRAMES = 10
+_SETTLED_FRAMES = 50
+_ROOM_PERIOD_FRAMES = 25
+_ROOM_PERIODS = 16
+_FRAMES_PER_PASS = 256  # bounds the temporary arrays
+
+
+class Sound(NamedTuple):
+    """Positions count samples from the first one fed."""
+
+    start: int
+    end: int
+    level_db: float
+
+
+def piece_samples(rate: int) -> int:
+    return max(2, round(rate * FRAME_S / _PIECES))
+
+
+def piece_powers(samples: Samples, length: int) -> Float32:
+    """The variance of each whole piece of `length` samples."""
+    pieces = samples[: len(samples) // length * length].reshape(-1, length)
+    centred = pieces - np.add.reduce(pieces, axis=1, keepdims=True) / np.float32(length)
+    powers: Float32 = np.add.reduce(np.square(centred, out=centred), axis=1) / np.float32(length)
+    return powers
+
+
+class _Room:
+    """The quietest 60 ms among the last few seconds that held no sound."""
+
+    def __init__(self, level_db: float | None = None) -> None:
+        self.level_db = level_db
+        self._minima_db: deque[float] = deque(maxlen=_ROOM_PERIODS)
+        self._recent_db: deque[float] = deque(maxlen=3)
+        self._minimum_db, self._frames, self._heard = math.inf, 0, False
+
+    def hear(self, level_db: float) -> None:
+        # A few lost blocks say nothing of the room. Only a whole period of digital silence does.
+        if level_db > DIGITAL_SILENCE_DB:
+            self._heard = True
+            self._recent_db.append(level_db)
+            if len(self._recent_db) == 3:
+                self._minimum_db = min(self._minimum_db, max(self._recent_db))
+        self._frames += 1
+        if self._frames == _ROOM_PERIOD_FRAMES:
+            self._minima_db.append(self._minimum_db if self._heard else DIGITAL_SILENCE_DB)
+            self._minimum_db, self._frames, self._heard = math.inf, 0, False
+            if (lowest_db := min(self._minima_db)) < math.inf:
+                self.level_db = lowest_db
+
+
+class VowelFinder:
+    """Feed it one channel in blocks of any size: what it reports depends only on the samples.
+
+    It goes by level alone, and leaves it to the judge to say whether a sound is a vowel. A stream may open
+    in the middle of a vowel, so its opening counts as a sound if it fades or the stream ends, and as the
+    room if something louder follows or it outlasts `longest_sound_s`.
+    """
+
+    def __init__(self, rate: int, longest_sound_s: float = LONGEST_SOUND_S) -> None:
+        self.rate = rate
+        self.level_db = DIGITAL_SILENCE_DB  # of the latest frame, against a full-scale square wave
+        self._piece_samples = piece_samples(rate)
+        self.frame_samples = _PIECES * self._piece_samples
+        self._longest_frames = longest_sound_s / FRAME_S
+        self._pending: Samples = np.empty(0, np.float32)
+        self._room = _Room()
+        self._frames = 0
+        self._trough_db = -math.inf  # the lowest level since the last sound faded
+        self._start: int | None = None  # the first frame of the current sound
+        self._end = 0  # one past its last loud frame
+        self._sound_db = 0.0  # its running level
+        self._rise_frames = 0  # for how long something far louder has lain on top of it
+        self._is_opening = False
+
+    @property
+    def noise_db(self) -> float | None:
+        """The room's level, once any has been heard."""
+        return self._room.level_db
+
+    @property
+    def sounding_s(self) -> float:
+        """How long the current sound has lasted, or 0."""
+        if self._start is None or self._is_opening:
+            return 0.0
+        return (self._end - self._start) * self.frame_samples / self.rate
+
+    def feed(self, block: Samples) -> list[Sound]:
+        """The sounds whose end this block confirms. Frames that are not finite count as digital silence."""
+        samples = np.concatenate([self._pending, block]) if len(self._pending) else block
+        whole = len(samples) - len(samples) % self.frame_samples
+        self._pending = samples[whole:].copy()
+        sounds = []
+        step = _FRAMES_PER_PASS * self.frame_samples
+        for first in range(0, whole, step):
+            with np.errstate(all="ignore"):
+                powers = piece_powers(samples[first : min(first + step, whole)], self._piece_samples)
+                totals = np.add.reduce(powers.reshape(-1, _PIECES), axis=1)
+            for total in totals.tolist():
+                level_db = 10 * math.log10(total / _PIECES) if 0 < total < math.inf else -math.inf
+                if sound := self._step(max(level_db, DIGITAL_SILENCE_DB)):
+                    sounds.append(sound)
+        return sounds
+
+    def finish(self) -> list[Sound]:
+        """The sound that the end of the stream cuts off, if any."""
+        sound = self._close()
+        return [sound] if sound else []
+
+    def _step(self, level_db: float) -> Sound | None:
+        self.level_db = level_db
+        self._frames += 1
+        if self._start is not None:
+            return self._follow(level_db, self._start)
+        self._trough_db = min(self._trough_db, level_db)
+        if level_db > max(self._room_db() + _ONSET_DB, self._trough_db + _HOLD_DB):
+            self._open(self._frames - 1, level_db)
+        else:
+            self._room.hear(level_db)
+        return None
+
+    def _room_db(self) -> float:
+        return max(_QUIETEST_ROOM_DB, -math.inf if self.noise_db is None else self.noise_db)
+
+    def _open(self, start: int, level_db: float) -> None:
+        self._start, self._end, self._sound_db, self._rise_frames = start, self._frames, level_db, 0
+        self._is_opening = self.noise_db is None
+
+    def _follow(self, level_db: float, start: int) -> Sound | None:
+        age_frames = self._frames - start
+        if level_db < max(self._room_db() + _HOLD_DB, self._sound_db - _FADE_DB):
+            self._trough_db, self._rise_frames = level_db, 0
+            return self._close() if self._frames - self._end >= _END_FRAMES else None
+        self._end = self._frames
+        is_settled = age_frames > (_OPENING_FRAMES if self._is_opening else _SETTLED_FRAMES)
+        if is_settled and level_db > self._sound_db + _ONSET_DB:
+            self._rise_frames += 1
+            if self._rise_frames == _RISE_FRAMES:  # what went before was background, such as a fan
+                self._room = _Room(self._sound_db)
+                self._open(self._frames - _RISE_FRAMES, level_db)
+            return None
+        self._rise_frames = 0
+        self._sound_db += (level_db - self._sound_db) / min(age_frames, _SETTLED_FRAMES)
+        if age_frames < self._longest_frames:
+            return None
+        self._room = _Room(self._sound_db)
+        sound = self._close()
+        return None if self._is_opening else sound
+
+    def _close(self) -> Sound | None:
+        start, self._start = self._start, None
+        if start is None or self._end - start < _CLICK_FRAMES:
+            return None
+        return Sound(start * self.frame_samples, self._end * self.frame_samples, self._sound_db)

@@ -1,0 +1,71 @@
+"""The coarse spectrogram by which a sound is judged."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from edgevoice.arrays import Float32, Float64, Samples
+from edgevoice.core.cepstra import FilterBank
+
+WINDOW_S = 0.04
+HOP_S = 0.02
+FINE_HZ = 50  # the width of the bands under 4 kHz
+_COARSE_HZ = 400
+_VOICE_TOP_HZ = 4000
+_TOP_HZ = 24000
+_EMPTY_DB = 65.0  # upsampled audio lies over 70 dB down; real recordings reach 52
+
+
+class Spectrogram(NamedTuple):
+    powers: Float32  # [band, frame], as shares of the mean square
+    edges_hz: Float64  # [band + 1]
+
+    def between(self, low_hz: float, high_hz: float) -> Float32:
+        """Each frame's power in the bands that start in this range."""
+        first, end = np.searchsorted(self.edges_hz, (low_hz, high_hz))
+        total: Float32 = self.powers[first:end].sum(axis=0)
+        return total
+
+
+@lru_cache(maxsize=8)
+def _filter_bank(rate: int) -> tuple[FilterBank, Float64]:
+    length = round(WINDOW_S * rate)
+    size = 1 << (length - 1).bit_length()
+    edges_hz = np.concatenate(
+        [np.arange(0.0, _VOICE_TOP_HZ, FINE_HZ), np.arange(_VOICE_TOP_HZ, _TOP_HZ + 1, _COARSE_HZ)]
+    )
+    edges_hz = edges_hz[edges_hz <= rate / 2]
+    # A bin that straddles an edge is shared, so that the bands are the same at every rate.
+    bins = np.arange(size // 2 + 1, dtype=np.float32)
+    below = np.clip((edges_hz * size / rate + 0.5).astype(np.float32)[:, None] - bins, 0, 1)
+    window = np.sin(np.pi * (np.arange(length) + 0.5) / length) ** 2
+    window *= np.sqrt(2 / (size * np.sum(window**2)))
+    identity = np.eye(len(edges_hz) - 1)
+    return FilterBank(window, round(HOP_S * rate), below[1:] - below[:-1], identity, 1e-20), edges_hz
+
+
+def spectrogram(samples: Samples, rate: int) -> Spectrogram:
+    """Of at least WINDOW_S of samples that hold no DC."""
+    bank, edges_hz = _filter_bank(rate)
+    powers = np.empty((bank.row_count, bank.frame_count(len(samples))), np.float32)
+    bank.analyse(samples, powers)
+    return Spectrogram(np.exp(powers, out=powers), edges_hz)
+
+
+def fills_band(spectra: Spectrogram, rate: int, needed_rate_hz: int) -> bool:
+    """Whether the sound is as wide as one recorded at `needed_rate_hz`, and not upsampled from far less."""
+    if rate < needed_rate_hz:
+        return False
+    # Recorders roll off before half their rate, so only the lower part of the top octave is asked for.
+    low_hz, high_hz = 0.28 * needed_rate_hz, 0.5 * needed_rate_hz
+    upper = np.sort(spectra.between(low_hz, high_hz))
+    voice = np.sort(spectra.between(FINE_HZ, _VOICE_TOP_HZ))
+    return bool(upper[len(upper) // 2] > voice[len(voice) // 2] * 10 ** (-_EMPTY_DB / 10))
+
+
+def carries_band(samples: Samples, rate: int, needed_rate_hz: int) -> bool:
+    """fills_band() for bare samples. Too few to tell are taken at their stated rate."""
+    if len(samples) < round(WINDOW_S * rate):
+        return rate >= needed_rate_hz
+    return fills_band(spectrogram(samples - samples.mean(), rate), rate, needed_rate_hz)
