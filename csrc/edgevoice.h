@@ -77,4 +77,46 @@ EV_API ev_status ev_deltas(const float *contours, int32_t contour_count, int32_t
 
 /* ---- Voice measures ---- */
 
+/* Frames by their centres. A frame that would cross an end of the samples slides inwards, so the samples
+ * must be at least as long as one frame. Whatever the samples and periods hold, every output is finite. */
+typedef struct {
+    const float *samples;
+    int64_t sample_count;
+    int64_t first_centre; /* 0 to sample_count */
+    int32_t hop_samples;
+    int32_t frame_count;
+} ev_grid;
+
+typedef struct {
+    int32_t window_samples;   /* how many are compared at each lag; at least 4 */
+    float shortest_period;    /* in samples; at least 2 */
+    float longest_period;     /* in samples; a frame is window_samples + longest_period + 24 long at most */
+    const float *midpoint_taps; /* [8]: one side of the filter that reads halfway between two samples */
+    float voicing_threshold;  /* the correlation at which voiced and unvoiced are equally likely */
+    float silence_peak;       /* frames that peak below about this lean towards unvoiced; above zero */
+    float octave_cost;        /* per frame and octave under the highest pitch */
+    float jump_cost;          /* per octave between neighbouring frames */
+    float voicing_change_cost;
+} ev_pitch_plan;
+
+/* Tracks the period by normalised cross-correlation. track: [5][frame_count], holding
+ *   the period in samples (where unvoiced, the likeliest one), the correlation at that period,
+ *   1 if voiced or else 0, the highest peak of the correlation at any lag, and the largest absolute sample. */
+EV_API ev_status ev_pitch(const ev_pitch_plan *plan, const ev_grid *grid, float *track, ev_scratch *scratch);
+
+typedef struct {
+    int32_t window_samples;    /* at most fft->size / 2 */
+    const float *window;       /* [window_samples] */
+    const float *window_slope; /* [window_samples]: its change per sample */
+    const ev_fft *fft;         /* used as a complex transform, so bins are rate / (size / 2) apart */
+    int32_t longest_period;    /* in samples; a frame is window_samples + longest_period long at most */
+    int32_t band_count;
+    const int32_t *band_bins; /* [band_count][2]: first bin and end bin, within 1 to fft->size / 4 */
+} ev_harmonicity_plan;
+
+/* In each band, the normalised correlation of two windows one period apart. Each of periods[frame_count], in
+ * samples, is first moved by up to one sample to where the windows agree best. harmonicity: [band][frame]. */
+EV_API ev_status ev_harmonicity(const ev_harmonicity_plan *plan, const ev_grid *grid, const float *periods,
+                                float *harmonicity, ev_scratch *scratch);
+
 #endif

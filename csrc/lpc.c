@@ -12,6 +12,21 @@ static vec correlate(const vec *a, const vec *b, int32_t length) {
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
+void correlate_lags(const vec *a, const vec *b, int32_t length, int32_t lag_count, vec *restrict products) {
+    for (int32_t lag = 0; lag < lag_count; lag += LAGS_AT_ONCE) {
+        vec sums[LAGS_AT_ONCE] = {{0}};
+        const vec *near = a, *far = b + lag;
+        for (; near + 4 <= a + length; near += 4, far += 4)
+#pragma GCC unroll 4
+            for (int n = 0; n < 4; n++)
+#pragma GCC unroll 8
+                for (int i = 0; i < LAGS_AT_ONCE; i++) sums[i] += near[n] * far[n + i];
+        for (; near < a + length; near++, far++)
+            for (int i = 0; i < LAGS_AT_ONCE; i++) sums[i] += *near * far[i];
+        for (int i = 0; i < LAGS_AT_ONCE; i++) products[lag + i] = sums[i];
+    }
+}
+
 void fit_inverse_filter(const vec *frame, int32_t length, int32_t order, vec *filter) {
     vec correlation[MAX_LPC_ORDER + 1];
     vec error = correlate(frame, frame, length) * (1 + NOISE_FLOOR);

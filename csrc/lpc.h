@@ -6,6 +6,11 @@
 
 #define MAX_LPC_ORDER 64
 
+#define LAGS_AT_ONCE 8
+
+/* products[lag] = the sum of a[n] * b[n + lag] over `length` values of n. lag_count is a multiple of LAGS_AT_ONCE. */
+void correlate_lags(const vec *a, const vec *b, int32_t length, int32_t lag_count, vec *restrict products);
+
 /* Fits the inverse filter[0 to order] to a windowed frame, by the autocorrelation method. filter[0] is 1. */
 void fit_inverse_filter(const vec *frame, int32_t length, int32_t order, vec *filter);
 

@@ -2,6 +2,7 @@
 #ifndef EV_VECTOR_H
 #define EV_VECTOR_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #if defined(__AVX512F__)
@@ -60,6 +61,10 @@ INLINE vec vabs(vec value) { return (vec)((ivec)value & 0x7fffffff); }
 /* Both give `b` where either is NaN. */
 INLINE vec vmax(vec a, vec b) { return choose(a > b, a, b); }
 INLINE vec vmin(vec a, vec b) { return choose(a < b, a, b); }
+
+/* NaN becomes `lowest`, so the result is safe to turn into an index. */
+INLINE vec vclamp(vec value, float lowest, float highest) { return vmin(vmax(value, splat(lowest)), splat(highest)); }
+INLINE ivec to_int(vec value) { return __builtin_convertvector(value, ivec); }
 
 INLINE vec vsqrt(vec value) {
     for (int lane = 0; lane < LANES; lane++) value[lane] = __builtin_sqrtf(value[lane]);
@@ -127,6 +132,8 @@ INLINE float sum_lanes(vec value) {
     quad folded = fold_to_quad(value);
     return (folded[0] + folded[2]) + (folded[1] + folded[3]);
 }
+
+INLINE bool any_lane(ivec mask) { return sum_lanes(to_float(mask)) != 0; }
 
 /* The transposing load: columns[n][lane] = rows[lane][at + n] for n from 0 to 3. */
 INLINE void load_four_columns(const float *const rows[LANES], int32_t at, vec columns[4]) {

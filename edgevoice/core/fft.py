@@ -27,3 +27,8 @@ def fft_plan(size: int) -> Plan:
         unit_circle=unit_circle.astype(np.complex64).view(np.float32),
         position=_positions(size // 2).astype(np.int32),
     )
+
+
+def fft_size_for(sample_count: int) -> int:
+    """The smallest transform that holds so many samples."""
+    return max(16, 1 << (sample_count - 1).bit_length())

@@ -1,0 +1,107 @@
+"""The pitch track, by normalised cross-correlation, and harmonicity at its period."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from edgevoice.arrays import Contours, Flags, Float32, Samples
+from edgevoice.core.fft import fft_plan, fft_size_for
+from edgevoice.core.grid import Grid
+from edgevoice.core.library import Plan, call, pointer
+
+LOWEST_HZ, HIGHEST_HZ = 60, 600
+# Boersma's (1993) settings, as Praat has them. The costs between frames are for a hop of 10 ms.
+VOICING_THRESHOLD, SILENCE_SHARE = 0.45, 0.03
+OCTAVE_COST, JUMP_COST, VOICING_CHANGE_COST = 0.01, 0.35, 0.14
+_INTERPOLATION_SAMPLES = 24
+_MIDPOINT_TAPS = np.sinc(np.arange(8) + 0.5) * np.i0(8 * np.sqrt(1 - ((np.arange(8) + 0.5) / 8) ** 2))
+_MIDPOINT_TAPS = (_MIDPOINT_TAPS / (2 * _MIDPOINT_TAPS.sum())).astype(np.float32)
+
+Bands = tuple[tuple[float, float], ...]  # the low and high edge of each, in Hz
+
+
+class Pitch(NamedTuple):
+    """One value a frame in each array, and every one finite."""
+
+    rate: int
+    grid: Grid
+    period_samples: Float32  # where unvoiced, the likeliest period
+    correlation: Float32  # at that period, 0 to 1
+    voiced: Flags
+    best_correlation: Float32  # the highest peak at any lag, which is what Praat's HNR uses
+    relative_peak: Float32  # the frame's largest sample over that of all the samples
+
+    @property
+    def f0_hz(self) -> Float32:
+        return np.float32(self.rate) / self.period_samples
+
+
+def ratio_db(correlation: Float32) -> Float32:
+    """Harmonics over noise, 10 log10(r / (1 - r)), held between -20 and 50 dB."""
+    held = np.clip(correlation, np.float32(1 / 101), np.float32(1 - 1e-5))
+    decibels: Float32 = 10 * np.log10(held / (1 - held))
+    return decibels
+
+
+def track_pitch(
+    samples: Samples, rate: int, grid: Grid | None = None, window_s: float = 1 / LOWEST_HZ
+) -> Pitch:
+    """Compares `window_s` of the samples with what follows. Without a grid, frames come every 10 ms."""
+    window_samples = round(window_s * rate)
+    frame_samples = window_samples + rate // LOWEST_HZ
+    grid = grid or Grid.centred(len(samples), frame_samples, round(rate / 100))
+    hops_per_10_ms = rate / 100 / grid.hop_samples
+    peak = max(half_range(samples), 1e-20)
+    plan = Plan(
+        "ev_pitch_plan",
+        window_samples=window_samples,
+        shortest_period=rate / HIGHEST_HZ,
+        longest_period=rate / LOWEST_HZ,
+        midpoint_taps=_MIDPOINT_TAPS,
+        voicing_threshold=VOICING_THRESHOLD,
+        silence_peak=peak * SILENCE_SHARE / (1 + VOICING_THRESHOLD),
+        octave_cost=OCTAVE_COST,
+        jump_cost=JUMP_COST * hops_per_10_ms,
+        voicing_change_cost=VOICING_CHANGE_COST * hops_per_10_ms,
+    )
+    frames = grid.over(samples, frame_samples + _INTERPOLATION_SAMPLES)
+    track = np.empty((5, grid.frame_count), np.float32)
+    call("ev_pitch", plan.struct, frames.struct, pointer(track))
+    return Pitch(rate, grid, track[0], track[1], track[2] > 0, track[3], track[4] / np.float32(peak))
+
+
+def half_range(samples: Samples) -> float:
+    return (float(samples.max()) - float(samples.min())) / 2 if len(samples) else 0.0
+
+
+@lru_cache(maxsize=16)
+def _harmonicity_plan(rate: int, window_samples: int, bands_hz: Bands) -> Plan:
+    points = fft_size_for(window_samples)
+    angles = 2 * np.pi * (np.arange(window_samples) + 0.5) / window_samples
+    return Plan(
+        "ev_harmonicity_plan",
+        window_samples=window_samples,
+        window=(0.5 - 0.5 * np.cos(angles)).astype(np.float32),
+        window_slope=(np.pi / window_samples * np.sin(angles)).astype(np.float32),
+        fft=fft_plan(2 * points),
+        longest_period=rate // LOWEST_HZ + 2,
+        band_count=len(bands_hz),
+        band_bins=np.ceil(np.array(bands_hz) * points / rate).clip(1, points // 2).astype(np.int32),
+    )
+
+
+def band_harmonicity(samples: Samples, pitch: Pitch, bands_hz: Bands, window_s: float = 0.032) -> Contours:
+    """[band, frame]: the correlation, -1 to 1, of two Hann windows one period apart, within each band."""
+    window_samples = round(window_s * pitch.rate)
+    plan = _harmonicity_plan(pitch.rate, window_samples, bands_hz)
+    frames = pitch.grid.over(samples, window_samples + plan.struct.longest_period)
+    harmonicity = np.empty((len(bands_hz), pitch.grid.frame_count), np.float32)
+    call(
+        "ev_harmonicity",
+        plan.struct,
+        frames.struct,
+        pitch.grid.contour(pitch.period_samples),
+        pointer(harmonicity),
+    )
+    return harmonicity
