@@ -55,8 +55,9 @@ static void log_filter_energies(const ev_cepstra_plan *plan, const vec *power, v
         energies[filter] = weighted_sum(power + first_bin, weights, bin_count);
         weights += bin_count;
     }
+    /* Adding zero times the energy keeps a non-finite one from passing as a number. */
     for (int32_t filter = 0; filter < plan->filter_count; filter++)
-        energies[filter] = vlog(vmax(energies[filter], splat(plan->power_floor)));
+        energies[filter] = vlog(vmax(energies[filter], splat(plan->power_floor))) + 0.0f * energies[filter];
 }
 
 static bool plan_is_valid(const ev_cepstra_plan *plan) {

@@ -61,7 +61,7 @@ typedef struct {
 
 /* Projected log filter energies of `frame_count` frames, which must all lie within the samples.
  * cepstra: [coefficient_count][frame_count]. moments: NULL, or [3][frame_count] for the variance, skewness
- * and kurtosis. A silent frame has skewness 0 and kurtosis 0. A non-finite sample makes its variance so. */
+ * and kurtosis. A silent frame has skewness 0 and kurtosis 0. A non-finite sample gives NaN cepstra. */
 EV_API ev_status ev_cepstra(const ev_cepstra_plan *plan, const float *samples, int64_t sample_count,
                             int32_t frame_count, float *cepstra, float *moments, ev_scratch *scratch);
 
@@ -74,6 +74,70 @@ EV_API ev_status ev_contour_means(float *contours, int32_t contour_count, int32_
 /* Regression slopes over `reach` frames each side, repeating the end frames. deltas has the contours' shape. */
 EV_API ev_status ev_deltas(const float *contours, int32_t contour_count, int32_t frame_count, int32_t reach,
                            float *deltas, ev_scratch *scratch);
+
+/* ---- Gaussian mixtures and codebooks ---- */
+
+/* Several diagonal mixtures of one size: the classes of a GMM, or the states of an HMM. A component's
+ * weighted log density is log_constant - sum(z * z), where z = x * scale + offset for each feature. */
+typedef struct {
+    int32_t mixture_count;
+    int32_t component_count; /* in each mixture */
+    int32_t feature_count;
+    const float *scales_and_offsets; /* [mixture][component][feature][2] */
+    const float *log_constants;      /* [mixture][component], finite */
+} ev_mixtures;
+
+/* log_likelihoods: [mixture_count][frame_count]. */
+EV_API ev_status ev_mixture_log_likelihoods(const ev_mixtures *mixtures, const float *contours,
+                                            int32_t frame_count, float *log_likelihoods, ev_scratch *scratch);
+
+/* The expectation step. occupancy[mixture][frame] weighs each frame; NULL weighs all by 1.
+ * With r a component's share of that weight, this adds sum(r) to counts[mixture][component], sum(r z) and
+ * sum(r z z) to moments[mixture][component][feature][2], and the weighted log-likelihood to *log_likelihood. */
+EV_API ev_status ev_mixture_statistics(const ev_mixtures *mixtures, const float *contours, int32_t frame_count,
+                                       const float *occupancy, double *counts, double *moments,
+                                       double *log_likelihood, ev_scratch *scratch);
+
+/* Each frame's nearest of codewords[codeword_count][feature_count], and the squared distance to it.
+ * Unless it is NULL, each frame is also added to its codeword's row of sums[codeword_count][feature_count]. */
+EV_API ev_status ev_nearest_codewords(const float *codewords, int32_t codeword_count, int32_t feature_count,
+                                      const float *contours, int32_t frame_count, int32_t *symbols,
+                                      float *squared_distances, double *sums, ev_scratch *scratch);
+
+/* ---- Hidden Markov models ---- */
+
+/* Natural logarithms, all finite: write -1e30 for a probability of zero. */
+typedef struct {
+    int32_t state_count;          /* 1 to 256 */
+    const float *log_start;       /* [state] */
+    const float *log_transitions; /* [from][to] */
+} ev_chain;
+
+/* Sequences laid end to end. Each frame takes its emissions from one column of a table: a discrete model has
+ * a column for each symbol, and a continuous one a column for each frame. */
+typedef struct {
+    int32_t sequence_count;
+    const int32_t *lengths; /* [sequence_count], each above zero */
+    int32_t frame_count;    /* the sum of the lengths */
+    const int32_t *columns; /* [frame_count], or NULL if frame t takes column t */
+    int32_t column_count;
+    const float *log_emissions; /* [state][column_count] */
+} ev_sequences;
+
+/* The forward algorithm. log_likelihoods: [sequence_count]. */
+EV_API ev_status ev_hmm_log_likelihoods(const ev_chain *chain, const ev_sequences *sequences,
+                                        double *log_likelihoods, ev_scratch *scratch);
+
+/* Forward-backward, in which a start or transition probability under 1e-12 counts as 1e-12. Writes the
+ * expected visits to occupancy[state][column_count], and adds to start_counts[state] and
+ * transition_counts[from][to]. */
+EV_API ev_status ev_hmm_statistics(const ev_chain *chain, const ev_sequences *sequences, double *log_likelihoods,
+                                   float *occupancy, double *start_counts, double *transition_counts,
+                                   ev_scratch *scratch);
+
+/* Viterbi: the likeliest path through each sequence. states: [frame_count]. */
+EV_API ev_status ev_hmm_best_states(const ev_chain *chain, const ev_sequences *sequences, int32_t *states,
+                                    ev_scratch *scratch);
 
 /* ---- Voice measures ---- */
 

@@ -85,7 +85,7 @@ def load_model(source: str | os.PathLike[str] | None = None) -> Model:
     """Loads a file or a built-in model, or the default. Its name is the file's, with its checksum."""
     path = find_model(source)
     try:
-        data, checksum = blob.read(path)
-        return Model(data, f"{path.stem}@{checksum:08x}")
+        content = blob.read_bytes(path)
+        return Model(blob.decode(content), f"{path.stem}@{blob.checksum(content):08x}")
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from None

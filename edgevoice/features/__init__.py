@@ -1,1 +1,38 @@
-"""Per-frame features, exactly as the device computes them."""
+"""Per-frame features, exactly as the device computes them, for training models elsewhere."""
+
+from typing import Any, TypeAlias
+
+from edgevoice.arrays import Float32
+from edgevoice.audio.samples import as_samples
+from edgevoice.errors import AudioError, ModelError
+from edgevoice.features.dynamic import FEATURE_NAMES, DynamicSettings
+from edgevoice.features.mfcc import MfccSettings
+from edgevoice.take import Refusal
+from edgevoice.take.judge import cut_take
+
+__all__ = ["FEATURE_NAMES", "DynamicSettings", "MfccSettings", "extract"]
+
+FeatureSettings: TypeAlias = MfccSettings | DynamicSettings
+_KINDS: dict[str, type[FeatureSettings]] = {"mfcc": MfccSettings, "dynamic": DynamicSettings}
+_VERSION = 1
+
+
+def extract(samples: Any, rate: int, settings: FeatureSettings, *, whole: bool = False) -> Float32:
+    """[frame, feature] of the vowel that `screen` would analyse or, with `whole`, of all of the samples."""
+    samples, rate = as_samples(samples, rate)
+    if not whole:
+        take = cut_take(samples, rate, settings.rate_hz)
+        if isinstance(take, Refusal):
+            raise AudioError(f"The take is unusable ({take.reason}). {take.message}")
+        samples, rate = take.samples, take.rate
+    return settings.contours(samples, rate).T
+
+
+def settings_from_json(stored: Any) -> FeatureSettings:
+    if not isinstance(stored, dict) or str(stored.get("kind")) not in _KINDS:
+        raise ModelError(f"The feature settings must be stated, with a 'kind' of {' or '.join(_KINDS)}.")
+    if stored.get("version") != _VERSION:
+        raise ModelError(
+            f"The features are of version {stored.get('version')!r}; this edgevoice computes {_VERSION}."
+        )
+    return _KINDS[stored["kind"]].from_json(stored)
