@@ -1,4 +1,4 @@
-"""The recordings that edgevoice accepts. Anything past these limits is refused before it is held in memory."""
+"""The recordings that edgevoice accepts. Anything past these limits is refused before it is in memory."""
 
 from edgevoice.errors import AudioError
 
@@ -6,6 +6,7 @@ MIN_RATE_HZ = 8_000
 MAX_RATE_HZ = 192_000
 MAX_CHANNELS = 32
 MAX_DURATION_S = 20 * 60
+MAX_PIPED_BYTES = 256 << 20
 
 
 def check_audio(frames: int, rate: int, channels: int = 1) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from edgevoice.arrays import AnyArray, Samples
+from edgevoice.audio.channels import voice_channel
 from edgevoice.errors import AudioError
 from edgevoice.limits import check_audio
 
@@ -27,7 +28,10 @@ def as_samples(samples: Any, rate: Any) -> tuple[Samples, int]:
     if array.dtype.kind not in "fiu" or array.ndim not in (1, 2):
         found = f"a {array.ndim}-D array of {array.dtype}" if array.ndim else type(samples).__name__
         raise AudioError(f"The samples must be a 1-D or 2-D array of real numbers, not {found}.")
-    return _at_full_scale(_one_channel(array, rate)), rate
+    channel = _one_channel(array, rate)
+    converted = np.empty(len(channel), np.float32)
+    copy_at_full_scale(channel, converted)
+    return converted, rate
 
 
 def _whole_hertz(rate: Any) -> int:
@@ -43,19 +47,18 @@ def _one_channel(array: AnyArray, rate: int) -> AnyArray:
     if array.ndim == 1 or not array.size:
         check_audio(array.size, rate)
         return array.reshape(-1)
-    from edgevoice.audio.channels import voice_channel
-
     # soundfile and SciPy give [frame, channel]; librosa and torchaudio give [channel, frame].
     frames = array if array.shape[0] >= array.shape[1] else array.T
     check_audio(len(frames), rate, frames.shape[1])
     return frames[:, voice_channel(frames, rate)]
 
 
-def _at_full_scale(channel: AnyArray) -> Samples:
-    with np.errstate(over="ignore", invalid="ignore"):
-        samples = channel.astype(np.float32, order="C")
+def copy_at_full_scale(channel: AnyArray, samples: Samples) -> None:
     if channel.dtype.kind == "f":
-        return samples
+        with np.errstate(over="ignore", invalid="ignore"):
+            samples[:] = channel
+        return
+    samples[:] = channel
     bits = 8 * channel.itemsize
     if bits == 64:  # a list of Python integers, which says nothing of the converter's width
         peak = np.abs(samples).max(initial=0)
@@ -63,4 +66,3 @@ def _at_full_scale(channel: AnyArray) -> Samples:
     elif channel.dtype.kind == "u":
         samples -= 2.0 ** (bits - 1)
     samples *= 2.0 ** (1 - bits)
-    return samples

@@ -50,7 +50,7 @@ def parse_number(cell: str, what: str, highest: int) -> float | None:
     if plain(cell) in NOT_GIVEN:
         return None
     try:
-        number = float(cell.replace(",", "."))
+        number = float(unicodedata.normalize("NFKC", cell).replace(",", "."))
         if 0 <= number <= highest:
             return number
     except ValueError:

@@ -1,0 +1,72 @@
+"""FLAC, AIFF, MP3, Ogg and everything else that libsndfile decodes."""
+
+import io
+import os
+from typing import BinaryIO
+
+import numpy as np
+import soundfile
+
+from edgevoice.audio.source import BLOCK_SAMPLES, Blocks, Source
+from edgevoice.errors import AudioError
+
+UNKNOWN_LENGTH = 2**63 - 1
+UNKNOWN_FORMAT, UNKNOWN_CODING = 1, 18  # libsndfile's error numbers
+LOSSLESS = ("PCM", "FLOAT", "DOUBLE", "ALAC", "DWVW", "DPCM", "ULAW", "ALAW")
+CODING_NAMES = {"MPEG_LAYER_III": "MP3", "OPUS": "Opus", "VORBIS": "Vorbis"}
+
+
+class _Forwards(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile seeks after each read if it may. That decodes twice, and fails on FLAC from a pipe."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+def _open(stream: BinaryIO) -> _Forwards:
+    """Never by name, because both soundfile and libsndfile would believe its extension."""
+    stream.seek(0)
+    # On Windows, libsndfile's C runtime may not be Python's, and then cannot use its descriptors.
+    if os.name == "nt" or isinstance(stream, io.BytesIO):
+        return _Forwards(stream, "r")
+    return _Forwards(os.dup(stream.fileno()))  # a copy, since libsndfile closes it when it fails
+
+
+def open_sndfile(stream: BinaryIO) -> Source:
+    try:
+        unread = [_open(stream)]
+    except soundfile.LibsndfileError as error:
+        if error.code == UNKNOWN_FORMAT:
+            raise AudioError("This is not audio in a known format. Save it as WAV or FLAC.") from None
+        if error.code == UNKNOWN_CODING:
+            raise AudioError("Its sample format is not supported. Save it as 16- or 24-bit WAV.") from None
+        raise _damaged(error) from None
+    rate, channels, frames, coding = (
+        getattr(unread[0], name) for name in ("samplerate", "channels", "frames", "subtype")
+    )
+
+    def blocks() -> Blocks:
+        shape = (min(BLOCK_SAMPLES // channels, frames + 1), channels)
+        try:
+            with unread.pop() if unread else _open(stream) as sound:
+                while True:
+                    block = np.empty(shape, np.int16 if coding == "PCM_16" else np.float32)
+                    count = sound.buffer_read_into(block, block.dtype.name)
+                    yield block[:count]
+                    if count < len(block):
+                        return
+        except soundfile.LibsndfileError as error:
+            raise _damaged(error) from None
+
+    return Source(
+        rate,
+        channels,
+        blocks,
+        None if frames == UNKNOWN_LENGTH else frames,
+        lossy_coding=None if coding.startswith(LOSSLESS) else CODING_NAMES.get(coding, coding),
+    )
+
+
+def _damaged(error: soundfile.LibsndfileError) -> AudioError:
+    cause = error.error_string.removeprefix("Error : ").rstrip(".")
+    return AudioError(f"The file is damaged or cut short ({cause}).")

@@ -1,0 +1,28 @@
+"""What each format's reader gives: a recording that is open, but not yet decoded."""
+
+from collections.abc import Callable, Generator
+from typing import NamedTuple, TypeAlias
+
+from edgevoice.arrays import AnyArray
+from edgevoice.errors import AudioError
+
+BLOCK_SAMPLES = 1 << 18  # over all channels; small enough to stay in the cache while it is converted
+
+# Arrays of [frame, channel], as floats or as integers that fill their type.
+Blocks: TypeAlias = Generator[AnyArray, None, None]
+
+
+class Source(NamedTuple):
+    rate: int
+    channels: int
+    blocks: Callable[[], Blocks]  # each call starts again from the first frame
+    frames: int | None  # the most that blocks() can give, if that is known
+    counted: bool = False  # `frames` comes from the file's size, so memory may be set aside for it
+    voice: int | None = None  # the voice's column, where the format says which it is
+    lossy_coding: str | None = None
+
+
+def column_of(channel: int, channels: int) -> int:
+    if not 1 <= channel <= channels:
+        raise AudioError(f"There is no channel {channel}. The file has {channels}, counted from 1.")
+    return channel - 1
