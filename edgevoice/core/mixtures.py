@@ -48,6 +48,9 @@ class Mixtures:
             log_constants=self.log_constants.astype(np.float32, order="C"),
         )
 
+    def arrays(self) -> dict[str, Floats]:
+        return {"weights": self.weights, "means": self.means, "variances": self.variances}
+
     def _frame_count(self, contours: Contours) -> int:
         feature_count, frame_count = contours.shape
         if feature_count != self.means.shape[2]:

@@ -1,14 +1,19 @@
 """One trainer for each method."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import field
 from importlib import import_module
 from typing import Any, Protocol, TypeVar
 
-from edgevoice.arrays import Float64, Samples
+import numpy as np
+
+from edgevoice.arrays import Contours, Float64, Samples
+from edgevoice.errors import CorpusError
 from edgevoice.model_data import ModelData
 from edgevoice.take import Take
 from edgevoice_export.corpus import Example
+from edgevoice_export.corpus.splits import CLASS_NAMES, speaker_folds
+from edgevoice_export.progress import progress
 
 Features = TypeVar("Features")
 Value = TypeVar("Value")
@@ -20,6 +25,8 @@ TRAINERS = {
     "hmm-continuous": ("hmm", "ContinuousHmmTrainer"),
 }
 DEFAULT_METHOD = "gmm-hos"
+INNER_FOLDS = 5
+MIN_FRAMES_PER_CLUSTER = 4
 
 
 class Trainer(Protocol[Features]):
@@ -45,3 +52,28 @@ def option(default: Value, help_text: str, **argparse_settings: Any) -> Value:
 def trainer_class(method: str) -> Any:
     module_name, class_name = TRAINERS[method]
     return getattr(import_module(f"edgevoice_export.methods.{module_name}"), class_name)
+
+
+def out_of_fold_scores(
+    examples: Sequence[Example[Features]],
+    fit_and_score: Callable[[list[Example[Features]], list[Features]], Float64],
+    seed: int,
+) -> Float64:
+    """Each example's score from a model that was fitted without its speaker."""
+    scores = np.empty(len(examples))
+    folds = speaker_folds([example.entry for example in examples], INNER_FOLDS, seed)
+    for train, test in progress(folds, "Training", len(folds)):
+        scores[test] = fit_and_score([examples[i] for i in train], [examples[i].features for i in test])
+    return scores
+
+
+def by_class(examples: Sequence[Example[Contours]], cluster_count: int) -> list[list[Contours]]:
+    """The normal takes, then the pathological ones. Each class must have frames enough for its clusters."""
+    classes = [[take for entry, take in examples if entry.pathological == label] for label in (False, True)]
+    for name, takes in zip(CLASS_NAMES, classes, strict=True):
+        found, needed = sum(take.shape[1] for take in takes), MIN_FRAMES_PER_CLUSTER * cluster_count
+        if found < needed:
+            raise CorpusError(
+                f"Too little data: a fold has {found} frames of {name} voice, and a model of this size needs {needed}."
+            )
+    return classes

@@ -1,0 +1,72 @@
+"""Reads each recording of a corpus once, and keeps only what training and evaluation need of it."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edgevoice.arrays import Samples
+from edgevoice.audio.read import read_audio
+from edgevoice.errors import AudioError
+from edgevoice.take import Refusal, Take
+from edgevoice.take.judge import cut_take
+from edgevoice.text import printable
+from edgevoice_export.corpus import Entry, Example
+from edgevoice_export.progress import progress
+
+
+class Recording(NamedTuple):
+    entry: Entry  # always with a speaker
+    audio_hash: str
+    duration_s: float
+    level_db: float
+    rate: int
+    refusal: str | None  # why the take is unusable
+    features: Any  # None if it is
+
+
+def _describe(
+    entry: Entry, min_rate_hz: int, extract: Callable[[Samples, Take], Any]
+) -> Recording | AudioError:
+    try:
+        samples, rate = read_audio(entry.path)
+    except AudioError as error:
+        return error
+    audio_hash = hashlib.sha256(samples.data).hexdigest()
+    finite = samples[np.isfinite(samples)]
+    level_db = 10 * np.log10(max(finite.var(dtype=np.float64) if len(finite) else 0, 1e-20))
+    take = cut_take(samples, rate, min_rate_hz)
+    refusal, features = (take.reason, None) if isinstance(take, Refusal) else (None, extract(samples, take))
+    # With no speaker named, copies of one recording are still one person.
+    entry = entry._replace(speaker=entry.speaker or audio_hash[:12])
+    return Recording(entry, audio_hash, len(samples) / rate, float(level_db), rate, refusal, features)
+
+
+def load_recordings(
+    entries: Sequence[Entry], min_rate_hz: int, extract: Callable[[Samples, Take], Any]
+) -> list[Recording]:
+    """Unreadable files are listed on stderr and left out."""
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        described = pool.map(lambda entry: _describe(entry, min_rate_hz, extract), entries)
+        outcomes = list(progress(described, "Reading", len(entries)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    for error in outcomes:
+        if isinstance(error, AudioError):
+            print(f"Skipped {printable(str(error))}", file=sys.stderr)
+    return [outcome for outcome in outcomes if isinstance(outcome, Recording)]
+
+
+def usable_examples(recordings: Sequence[Recording]) -> list[Example[Any]]:
+    return [Example(recording.entry, recording.features) for recording in recordings if not recording.refusal]
+
+
+def corpus_hash(recordings: Sequence[Recording]) -> str:
+    """Depends on the audio and the labels, but not on names, order or file formats."""
+    rows = sorted(f"{recording.audio_hash}{recording.entry.pathological:d}" for recording in recordings)
+    return hashlib.sha256("".join(rows).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Measuring how well a method or a model screens."""

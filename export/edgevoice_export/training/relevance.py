@@ -1,0 +1,56 @@
+"""The second paper's weights of dynamic features, from the principal directions of whole contours."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from edgevoice.arrays import Contours, Float64, Indices
+from edgevoice_export.training.codebook import standardiser
+
+CONTOUR_POINTS = 50
+VARIANCE_SHARE = 0.5
+# The Gram matrix costs the cube of its side, and the weights have long settled by this size.
+MAX_RECORDINGS = 1000
+
+
+class Relevance(NamedTuple):
+    weights: Float64  # for each feature; they sum to one
+    direction_count: int
+
+    @property
+    def ranking(self) -> Indices:
+        """Feature numbers, the most relevant first."""
+        return np.argsort(-self.weights, kind="stable")
+
+
+def _stretched(contours: Contours, point_count: int) -> Float64:
+    positions = np.linspace(0, contours.shape[1] - 1, point_count)
+    before = positions.astype(int)
+    after, fraction = np.minimum(before + 1, contours.shape[1] - 1), positions - before
+    stretched: Float64 = contours[:, before] * (1 - fraction) + contours[:, after] * fraction
+    return stretched
+
+
+def supervectors(takes: Sequence[Contours], point_count: int = CONTOUR_POINTS) -> Float64:
+    """[take, feature * point]: standardised contours of one length, less their mean over the takes."""
+    _, scales = standardiser(np.concatenate(takes, axis=1))
+    stacked = np.array([(_stretched(take, point_count) * scales[:, None]).ravel() for take in takes])
+    centred: Float64 = stacked - stacked.mean(axis=0)
+    return centred
+
+
+def feature_relevance(
+    takes: Sequence[Contours], variance_share: float = VARIANCE_SHARE, point_count: int = CONTOUR_POINTS
+) -> Relevance:
+    """Uses the fewest leading directions that cover `variance_share` of the variance."""
+    chosen = np.linspace(0, len(takes) - 1, min(len(takes), MAX_RECORDINGS)).round().astype(int)
+    vectors = supervectors([takes[index] for index in chosen], point_count)
+    eigenvalues, gram_vectors = np.linalg.eigh(vectors @ vectors.T)
+    eigenvalues, gram_vectors = eigenvalues[::-1].clip(0), gram_vectors[:, ::-1]
+    covered = np.cumsum(eigenvalues)
+    count = int(np.searchsorted(covered, variance_share * covered[-1])) + 1
+    # Each of these directions has length sqrt(lambda), so one more such factor gives lambda |v|.
+    directions = vectors.T @ gram_vectors[:, :count]
+    weights = (np.abs(directions) @ np.sqrt(eigenvalues[:count])).reshape(-1, point_count).sum(axis=1)
+    return Relevance(weights / (weights.sum() or 1), count)
