@@ -145,9 +145,8 @@ EV_API ev_status ev_hmm_best_states(const ev_chain *chain, const ev_sequences *s
  * must be at least as long as one frame. Whatever the samples and periods hold, every output is finite. */
 typedef struct {
     const float *samples;
-    int64_t sample_count;
-    int64_t first_centre; /* 0 to sample_count */
-    int32_t hop_samples;
+    int32_t sample_count;
+    const int32_t *centres; /* [frame_count], in samples; any values will do */
     int32_t frame_count;
 } ev_grid;
 
@@ -182,5 +181,78 @@ typedef struct {
  * samples, is first moved by up to one sample to where the windows agree best. harmonicity: [band][frame]. */
 EV_API ev_status ev_harmonicity(const ev_harmonicity_plan *plan, const ev_grid *grid, const float *periods,
                                 float *harmonicity, ev_scratch *scratch);
+
+typedef struct {
+    const float *periods; /* [frame_count], in samples; 0 where unvoiced */
+    int32_t frame_count;
+    double first_centre;    /* in samples. Every frame's centre must lie within the samples. */
+    double hop_samples;
+    int32_t longest_period; /* periods are held between 4 samples and this */
+    float faintest_peak;    /* a cycle whose samples all lie under this is no pulse */
+} ev_pulse_guide;
+
+/* Finds one instant in each glottal cycle, by matching each cycle with its neighbour. Writes up to `capacity`
+ * rising times, in samples, and the Hann-weighted RMS over a fifth of the period either side of each. That is
+ * 0 for the first and last pulse and beside a gap. The samples must hold no DC. */
+EV_API ev_status ev_pulses(const ev_pulse_guide *guide, const float *samples, int32_t sample_count,
+                           int32_t capacity, double *times, float *amplitudes, int32_t *count, ev_scratch *scratch);
+
+/* Tables for the transform of a real, even sequence of 2 * fft->size points. */
+typedef struct {
+    const ev_fft *fft;
+    const float *turns; /* [fft->size / 2 + 1][2]: exp(i pi n / fft->size) */
+} ev_cosine_transform;
+
+typedef struct {
+    int32_t window_samples; /* at most fft->size */
+    const float *window;    /* [window_samples] */
+    float pre_emphasis;
+    const ev_fft *fft;
+    const ev_cosine_transform *cosine; /* of half the size */
+    int32_t averaged_windows;          /* a frame is this many windows, step_samples apart, and one more sample */
+    int32_t step_samples;
+    int32_t averaged_bins;  /* of quefrency */
+    int32_t first_line_bin; /* the trend is fitted from here on */
+    int32_t first_peak_bin, last_peak_bin;
+} ev_cpps_plan;
+
+/* The smoothed power cepstrum's peak over its Theil trend line. prominence_db: [frame_count]. */
+EV_API ev_status ev_cpps(const ev_cpps_plan *plan, const ev_grid *grid, float *prominence_db, ev_scratch *scratch);
+
+/* For noise measures whose window is a number of periods long. */
+typedef struct {
+    float window_periods;
+    int32_t longest_window; /* in samples, under fft->size. A frame is one sample longer. */
+    const ev_fft *fft;
+    const ev_cosine_transform *cosine; /* HNR only. Its size, at most fft->size / 2, is the last bin used. */
+    int32_t first_bin, end_bin;        /* the band that is measured */
+} ev_noise_plan;
+
+/* De Krom's cepstral harmonics-to-noise ratio. periods, in samples, and hnr_db are [frame_count]. */
+EV_API ev_status ev_cepstral_hnr(const ev_noise_plan *plan, const ev_grid *grid, const float *periods,
+                                 float *hnr_db, ev_scratch *scratch);
+
+/* Kasuya's normalised noise energy. periods, in samples, and nne_db are [frame_count]. */
+EV_API ev_status ev_nne(const ev_noise_plan *plan, const ev_grid *grid, const float *periods, float *nne_db,
+                        ev_scratch *scratch);
+
+typedef struct {
+    const ev_fft *fft; /* a frame is fft->size + lpc_order long */
+    int32_t lpc_order;
+    int32_t lpc_samples;        /* at most fft->size */
+    const float *lpc_window;    /* [lpc_samples] */
+    const ev_fft *envelope_fft; /* used as a complex transform: each envelope has size / 2 points */
+    int32_t compared_points;    /* from the middle of each envelope */
+    float longest_lag;          /* in those points; at most 1 */
+    int32_t band_count;
+    int32_t band_bins;         /* the width of every band; at most envelope_fft->size / 2 */
+    const int32_t *first_bins; /* [band_count] */
+    const float *band_weights; /* [band_count][band_bins] */
+    int32_t least_separation;  /* between the numbers of two bands that are compared */
+} ev_gne_plan;
+
+/* Michaelis's glottal-to-noise excitation ratio, 0 to 1. gne: [frame_count + 1]. The last value is that of all
+ * frames together: their covariances are summed before the best pair of bands is chosen. */
+EV_API ev_status ev_gne(const ev_gne_plan *plan, const ev_grid *grid, float *gne, ev_scratch *scratch);
 
 #endif

@@ -78,3 +78,40 @@ void power_spectrum(const ev_fft *fft, vec *restrict signal, vec *restrict power
         power[half - k] = complex_power(upper) * 0.25f;
     }
 }
+
+void doubled_spectrum(const ev_fft *fft, vec *restrict signal, cvec *restrict bins) {
+    cvec *packed = (cvec *)signal, lower, upper;
+    const int32_t half = fft->size / 2, *position = fft->position;
+    const float *unit_circle = fft->unit_circle;
+    complex_fft(fft, packed);
+    bins[0] = (cvec){2.0f * (packed->re + packed->im), {0}};
+    bins[half] = (cvec){2.0f * (packed->re - packed->im), {0}};
+    for (ptrdiff_t k = 1; k <= half / 2; k++) {
+        separate_bins(packed[position[k]], packed[position[half - k]], unit_circle + 2 * k, &lower, &upper);
+        bins[k] = lower;
+        bins[half - k] = conjugate(upper);
+    }
+}
+
+/* Folds the sequence so that a real transform of half the length gives the even bins, and the steps between
+ * the odd ones. */
+void cosine_transform(const ev_cosine_transform *plan, vec *restrict values, vec *restrict work) {
+    const int32_t size = plan->fft->size;
+    const float *turns = plan->turns;
+    cvec *bins = (cvec *)(work + size);
+    vec odd_bin = 0.5f * (values[0] - values[size]);
+    work[0] = 0.5f * (values[0] + values[size]);
+    for (ptrdiff_t n = 1; n <= size / 2; n++) {
+        vec mean = 0.5f * (values[n] + values[size - n]), difference = values[n] - values[size - n];
+        odd_bin += difference * turns[2 * n];
+        work[n] = mean - difference * turns[2 * n + 1];
+        work[size - n] = mean + difference * turns[2 * n + 1];
+    }
+    doubled_spectrum(plan->fft, work, bins);
+    odd_bin *= 2.0f;
+    for (ptrdiff_t k = 0; k < size / 2; k++) {
+        values[2 * k] = bins[k].re;
+        values[2 * k + 1] = odd_bin -= bins[k].im;
+    }
+    values[size] = bins[size / 2].re;
+}

@@ -38,4 +38,11 @@ void complex_fft(const ev_fft *fft, cvec *data);
 /* Squared magnitudes of bins 0 to fft->size / 2. The fft->size points of `signal` are overwritten. */
 void power_spectrum(const ev_fft *fft, vec *restrict signal, vec *restrict power);
 
+/* Twice bins 0 to fft->size / 2. The fft->size points of `signal` are overwritten. */
+void doubled_spectrum(const ev_fft *fft, vec *restrict signal, cvec *restrict bins);
+
+/* The transform of a real, even sequence of 2 * size points, where size is plan->fft->size, at half the usual
+ * cost. Points 0 to size of `values` become bins 0 to size. `work` holds 2 * size + 2 vectors. */
+void cosine_transform(const ev_cosine_transform *plan, vec *restrict values, vec *restrict work);
+
 #endif

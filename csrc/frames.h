@@ -19,20 +19,28 @@ INLINE void point_at_frames(const float *samples, int32_t hop_samples, int32_t f
 #define MAX_FRAME_SAMPLES (1 << 16)
 
 INLINE bool grid_is_valid(const ev_grid *grid, int32_t frame_samples) {
-    return within(grid->frame_count, 1, MAX_FRAMES) && grid->hop_samples > 0 &&
-           within(frame_samples, 1, MAX_FRAME_SAMPLES) && within(grid->sample_count, frame_samples, INT64_MAX / 4) &&
-           within(grid->first_centre, 0, grid->sample_count);
+    return within(grid->frame_count, 1, MAX_FRAMES) &&
+           within(frame_samples, 1, min_int(MAX_FRAME_SAMPLES, grid->sample_count));
 }
 
-/* Points each lane at `length` samples that begin `lead` before its frame's centre. A stretch that would
- * cross an end of the samples slides inwards. Spare lanes repeat the last frame. */
-INLINE void point_around_centres(const ev_grid *grid, int32_t first, ivec lead, ivec length,
-                                 const float *rows[LANES]) {
+INLINE int32_t centre_of(const ev_grid *grid, int32_t frame) {
+    return min_int(max_int(grid->centres[min_int(frame, grid->frame_count - 1)], 0), grid->sample_count);
+}
+
+/* Points each lane at `length` samples around its frame's centre. A stretch that would cross an end of the
+ * samples slides inwards. Spare lanes repeat the last frame. */
+INLINE void point_around_centres(const ev_grid *grid, int32_t first, ivec length, const float *rows[LANES]) {
     for (int lane = 0; lane < LANES; lane++) {
-        int64_t frame = min_int(first + lane, grid->frame_count - 1), latest = grid->sample_count - length[lane];
-        int64_t start = grid->first_centre + frame * grid->hop_samples - lead[lane];
-        rows[lane] = grid->samples + (start < 0 ? 0 : start > latest ? latest : start);
+        int32_t start = centre_of(grid, first + lane) - length[lane] / 2;
+        rows[lane] = grid->samples + min_int(max_int(start, 0), grid->sample_count - length[lane]);
     }
+}
+
+/* The Hann window, for positions from -1 to 1, and zero beyond them. */
+INLINE vec hann(vec position) {
+    vec square = vmin(position * position, splat(1));
+    vec cosine = (1.0f - square) * (1.0f + square * (-0.23369869f + square * (0.01995310f + square * -0.00085637f)));
+    return cosine * cosine;
 }
 
 /* frame[n][lane] = rows[lane][n] * window[n], or unweighted if window is NULL. Returns each frame's sum. */
@@ -53,7 +61,7 @@ INLINE vec load_frames(const float *const rows[LANES], const float *restrict win
 /* Loads `length` samples around each centre, unweighted. Returns each frame's mean. */
 INLINE vec load_centred_frames(const ev_grid *grid, int32_t first, int32_t length, vec *restrict frame) {
     const float *rows[LANES];
-    point_around_centres(grid, first, (ivec){0} + length / 2, (ivec){0} + length, rows);
+    point_around_centres(grid, first, (ivec){0} + length, rows);
     return load_frames(rows, NULL, length, frame) / (float)length;
 }
 

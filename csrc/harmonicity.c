@@ -15,7 +15,7 @@ static void load_window_pair(const ev_harmonicity_plan *plan, const ev_grid *gri
                              vec fraction, vec *restrict frames, cvec *restrict packed) {
     const int32_t length = plan->window_samples;
     const float *rows[LANES];
-    point_around_centres(grid, first, (whole + length) >> 1, whole + length, rows);
+    point_around_centres(grid, first, whole + length, rows);
     vec early_sum = load_frames(rows, NULL, length, frames);
     for (int lane = 0; lane < LANES; lane++) rows[lane] += whole[lane];
     vec mean = (early_sum + load_frames(rows, NULL, length, frames + length)) / (float)(2 * length);

@@ -66,6 +66,9 @@ INLINE vec vmin(vec a, vec b) { return choose(a < b, a, b); }
 INLINE vec vclamp(vec value, float lowest, float highest) { return vmin(vmax(value, splat(lowest)), splat(highest)); }
 INLINE ivec to_int(vec value) { return __builtin_convertvector(value, ivec); }
 
+/* The nearest whole number, for values within 2^22 of zero. */
+INLINE vec vround(vec value) { return (value + 12582912.0f) - 12582912.0f; }
+
 INLINE vec vsqrt(vec value) {
     for (int lane = 0; lane < LANES; lane++) value[lane] = __builtin_sqrtf(value[lane]);
     return value;
@@ -89,6 +92,16 @@ INLINE vec vexp(vec value) {
     vec series = 1.0f / 24 + rest * (1.0f / 120 + rest * (1.0f / 720));
     series = 1.0f + rest * (1.0f + rest * (0.5f + rest * (1.0f / 6 + rest * series)));
     return (vec)((ivec)((uvec)series + ((uvec)rounded << 23)) & (value > -87.0f));
+}
+
+/* 10 log10 of a power. Zero, infinity and NaN give finite values. */
+INLINE vec decibels(vec power) { return vlog(vclamp(power, 1e-30f, 1e30f)) * 4.3429448f; }
+
+/* The height of the parabola through three points, at its top or at most `reach` from the middle point. */
+INLINE vec parabola_top(vec before, vec middle, vec after, float reach, vec *offset) {
+    vec slope = 0.5f * (after - before), bend = 2.0f * middle - before - after;
+    *offset = vclamp(slope / vmax(bend, splat(1e-20f)), -reach, reach);
+    return middle + *offset * (slope - 0.5f * bend * *offset);
 }
 
 /* ---- The only code that differs by width: moving between four-float pieces and whole vectors ---- */

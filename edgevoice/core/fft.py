@@ -32,3 +32,10 @@ def fft_plan(size: int) -> Plan:
 def fft_size_for(sample_count: int) -> int:
     """The smallest transform that holds so many samples."""
     return max(16, 1 << (sample_count - 1).bit_length())
+
+
+@lru_cache(maxsize=16)
+def cosine_plan(size: int) -> Plan:
+    """An ev_cosine_transform between points 0 to `size` and bins 0 to `size`."""
+    turns = np.exp(1j * np.pi / size * np.arange(size // 2 + 1))
+    return Plan("ev_cosine_transform", fft=fft_plan(size), turns=turns.astype(np.complex64).view(np.float32))

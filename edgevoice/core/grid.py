@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgevoice.arrays import Float32, Float64, Samples
-from edgevoice.core.library import Plan, pointer
+from edgevoice.arrays import Float32, Int32, Samples
+from edgevoice.core.library import Plan, call, pointer
 
 
 class Grid(NamedTuple):
-    first_centre: int  # in samples
-    hop_samples: int
+    first_centre: float  # in samples
+    hop_samples: float
     frame_count: int
 
     @classmethod
@@ -19,17 +19,19 @@ class Grid(NamedTuple):
         frame_count = max(1, (sample_count - frame_samples) // hop_samples + 1)
         return cls((sample_count - (frame_count - 1) * hop_samples) // 2, hop_samples, frame_count)
 
-    def centres(self) -> Float64:
-        return self.first_centre + self.hop_samples * np.arange(self.frame_count, dtype=np.float64)
+    def centres(self) -> Int32:
+        return (np.arange(self.frame_count) * self.hop_samples + (self.first_centre + 0.5)).astype(np.int32)
 
-    def over(self, samples: Samples, longest_frame: int) -> Plan:
-        """An ev_grid. Samples shorter than the longest frame get silence after them."""
-        if len(samples) < longest_frame:
-            samples = np.pad(samples, (0, longest_frame - len(samples)))
-        return Plan("ev_grid", samples=samples, sample_count=len(samples), **self._asdict())
 
-    def contour(self, values: Float32) -> object:
-        """A pointer to one value a frame."""
-        if values.shape != (self.frame_count,):
-            raise ValueError("The contour does not fit the grid.")
-        return pointer(values)
+def run_on_frames(
+    kernel_name: str, plan: Plan, samples: Samples, centres: Int32, frame_samples: int, *arrays: Float32
+) -> None:
+    """Calls a kernel that takes an ev_grid. Samples shorter than one frame get silence after them."""
+    if any(array.shape[-1] < len(centres) for array in arrays):
+        raise ValueError("An array is too short for the frames.")
+    if len(samples) < frame_samples:
+        samples = np.pad(samples, (0, frame_samples - len(samples)))
+    grid = Plan(
+        "ev_grid", samples=samples, sample_count=len(samples), centres=centres, frame_count=len(centres)
+    )
+    call(kernel_name, plan.struct, grid.struct, *map(pointer, arrays))

@@ -7,8 +7,8 @@ import numpy as np
 
 from edgevoice.arrays import Contours, Flags, Float32, Samples
 from edgevoice.core.fft import fft_plan, fft_size_for
-from edgevoice.core.grid import Grid
-from edgevoice.core.library import Plan, call, pointer
+from edgevoice.core.grid import Grid, run_on_frames
+from edgevoice.core.library import Plan
 
 LOWEST_HZ, HIGHEST_HZ = 60, 600
 # Boersma's (1993) settings, as Praat has them. The costs between frames are for a hop of 10 ms.
@@ -65,9 +65,8 @@ def track_pitch(
         jump_cost=JUMP_COST * hops_per_10_ms,
         voicing_change_cost=VOICING_CHANGE_COST * hops_per_10_ms,
     )
-    frames = grid.over(samples, frame_samples + _INTERPOLATION_SAMPLES)
     track = np.empty((5, grid.frame_count), np.float32)
-    call("ev_pitch", plan.struct, frames.struct, pointer(track))
+    run_on_frames("ev_pitch", plan, samples, grid.centres(), frame_samples + _INTERPOLATION_SAMPLES, track)
     return Pitch(rate, grid, track[0], track[1], track[2] > 0, track[3], track[4] / np.float32(peak))
 
 
@@ -95,13 +94,7 @@ def band_harmonicity(samples: Samples, pitch: Pitch, bands_hz: Bands, window_s: 
     """[band, frame]: the correlation, -1 to 1, of two Hann windows one period apart, within each band."""
     window_samples = round(window_s * pitch.rate)
     plan = _harmonicity_plan(pitch.rate, window_samples, bands_hz)
-    frames = pitch.grid.over(samples, window_samples + plan.struct.longest_period)
     harmonicity = np.empty((len(bands_hz), pitch.grid.frame_count), np.float32)
-    call(
-        "ev_harmonicity",
-        plan.struct,
-        frames.struct,
-        pitch.grid.contour(pitch.period_samples),
-        pointer(harmonicity),
-    )
+    centres, frame_samples = pitch.grid.centres(), window_samples + plan.struct.longest_period
+    run_on_frames("ev_harmonicity", plan, samples, centres, frame_samples, pitch.period_samples, harmonicity)
     return harmonicity
