@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from edgevoice.arrays import Samples
+from edgevoice.arrays import Floats, Samples
 
 
 class Take(NamedTuple):
@@ -12,6 +12,7 @@ class Take(NamedTuple):
     rate: int
     start_s: float = 0.0  # within the recording
     snr_db: float | None = None  # None when the recording holds no room around the vowel
+    noise_shares: Floats | None = None
 
     @property
     def span_s(self) -> tuple[float, float]:

@@ -1,12 +1,14 @@
 """The coarse spectrogram by which a sound is judged."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from edgevoice.arrays import Float32, Float64, Samples
+from edgevoice.arrays import Float32, Float64, Floats, Samples
 from edgevoice.core.cepstra import FilterBank
+from edgevoice.take.contour import decibels, median
 
 WINDOW_S = 0.04
 HOP_S = 0.02
@@ -26,6 +28,22 @@ class Spectrogram(NamedTuple):
         first, end = np.searchsorted(self.edges_hz, (low_hz, high_hz))
         total: Float32 = self.powers[first:end].sum(axis=0)
         return total
+
+    def density_db(self, low_hz: int, high_hz: int) -> float:
+        """The mean over time and over a range under 4 kHz."""
+        powers = self.powers[low_hz // FINE_HZ : high_hz // FINE_HZ]
+        return 10 * math.log10(float(powers.sum()) / powers.size)
+
+    def arch_db(self) -> float:
+        """How far the first two formants of /a/ rise over both sides. About 0 for noise of any colour."""
+        return 2 * self.density_db(600, 1400) - self.density_db(200, 500) - self.density_db(1800, 3800)
+
+    def vowel_levels_db(self) -> Floats:
+        """In the band where a vowel stands clearest of rumble and hiss."""
+        return decibels(self.between(200, 3000))
+
+    def during(self, frames: slice) -> "Spectrogram":
+        return Spectrogram(self.powers[:, frames], self.edges_hz)
 
 
 @lru_cache(maxsize=8)
@@ -59,9 +77,8 @@ def fills_band(spectra: Spectrogram, rate: int, needed_rate_hz: int) -> bool:
         return False
     # Recorders roll off before half their rate, so only the lower part of the top octave is asked for.
     low_hz, high_hz = 0.28 * needed_rate_hz, 0.5 * needed_rate_hz
-    upper = np.sort(spectra.between(low_hz, high_hz))
-    voice = np.sort(spectra.between(FINE_HZ, _VOICE_TOP_HZ))
-    return bool(upper[len(upper) // 2] > voice[len(voice) // 2] * 10 ** (-_EMPTY_DB / 10))
+    upper, voice = spectra.between(low_hz, high_hz), spectra.between(FINE_HZ, _VOICE_TOP_HZ)
+    return median(upper) > median(voice) * 10 ** (-_EMPTY_DB / 10)
 
 
 def carries_band(samples: Samples, rate: int, needed_rate_hz: int) -> bool:

@@ -94,7 +94,9 @@ def record_in(kiosk: Kiosk, voice: Samples, rate: int, rng: np.random.Generator)
     heard: Float64 = fft.irfft(spectrum, size)[:count]
     voice_rms = heard[margin : margin + len(voice)].std()
     if kiosk.noise_db is not None:
-        heard += voice_rms * 10 ** (-kiosk.noise_db / 20) * coloured_noise(count, rate, kiosk.noise_slope, rng)
+        heard += (
+            voice_rms * 10 ** (-kiosk.noise_db / 20) * coloured_noise(count, rate, kiosk.noise_slope, rng)
+        )
     if kiosk.hum_db is not None:
         heard += voice_rms * 10 ** (-kiosk.hum_db / 20) * mains_hum(count, rate, kiosk.mains_hz, rng)
     return heard.astype(np.float32)

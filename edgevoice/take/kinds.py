@@ -1,0 +1,133 @@
+"""Tells a held vowel from talk, coughs, bangs, tones, hum and noise.
+
+Periodicity is never demanded: a steady, nearly aperiodic sound with the formants of /a/ is a voice, and
+the most disordered kind.
+"""
+
+import math
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from edgevoice.arrays import Floats, Samples
+from edgevoice.audio.resample import resample
+from edgevoice.core.pitch import track_pitch
+from edgevoice.take.contour import decibels, median, running_mean
+from edgevoice.take.spectrum import FINE_HZ, HOP_S, Spectrogram
+
+_ENVELOPE_EDGES_HZ = (100, 500, 900, 1400, 2000, 2800, 4000)
+_LAG_FRAMES = round(0.1 / HOP_S)  # half a syllable, and whole cycles of both 50 and 60 Hz mains
+_BRIEF_S = 0.8
+_SHORTEST_COUGH_S = 0.1
+_VOICING_RATE_HZ = 4000
+_NARROWEST_FORMANT_HZ = 35
+
+_TALK_CHANGE_DB = 3.2
+_BRIEF_TALK_CHANGE_DB = 2.6
+_UNSTEADY_CHANGE_DB = 6.5
+_DYING_DB = 10.0
+_WAVER_DB = 0.8
+_TONE_REST_DB = -18.0
+_TWO_TONES_REST_DB = -24.0
+_MACHINE_FLICKER_DB = 0.2
+_CLOSED_MOUTH_DB = -19.0
+_HIGHEST_HUM_HZ = 300
+
+
+class HeldSound:
+    """The middle of one sound. Each trait is worked out only if the verdict needs it."""
+
+    def __init__(self, samples: Samples, rate: int, spectra: Spectrogram) -> None:
+        self._samples, self._rate, self._spectra = samples, rate, spectra
+        self._fine = spectra.powers[: 4000 // FINE_HZ]
+        self._mean = self._fine.mean(axis=1)
+        self._levels_db = spectra.vowel_levels_db()
+        self._is_brief = len(self._levels_db) * HOP_S < _BRIEF_S
+
+    def short_kind(self) -> str:
+        """The reason code for a sound that is too short to screen, whatever it is."""
+        if len(self._levels_db) * HOP_S < _SHORTEST_COUGH_S or self._is_tone():
+            return "bang"
+        if self._voiced_share > 0.5:
+            return "too_short"
+        return "cough" if self._spectra.arch_db() > 6 else "bang"
+
+    def kind(self) -> str | None:
+        """The reason code, or None for a vowel. It needs at least 0.2 s."""
+        if self._is_tone():
+            return "bang" if self._dies_away() else self._hum_or_tone()
+        if self._dies_away() and self._voiced_share < 0.5:
+            return self.short_kind()
+        if self._envelope_change_db() > (_BRIEF_TALK_CHANGE_DB if self._is_brief else _TALK_CHANGE_DB):
+            return "speech" if self._voiced_share > 0.2 else "cough"
+        if np.abs(_changes(self._levels_db)).mean() > _UNSTEADY_CHANGE_DB:
+            return "unsteady" if self._voiced_share > 0.2 else "cough"
+        if (
+            self._spectra.density_db(600, 1400) > self._spectra.density_db(200, 500)
+            and self._spectra.arch_db() > 12
+        ):
+            return None  # plainly /a/, voiced or not
+        return self._kind_without_clear_formants()
+
+    def _kind_without_clear_formants(self) -> str | None:
+        strongest = np.argsort(self._mean)[-4:]
+        if median(np.abs(_changes(decibels(self._fine[strongest])))) < _MACHINE_FLICKER_DB:
+            return self._hum_or_tone()
+        is_voiced = self._voiced_share > 0.3
+        if _share_db(self._mean[500 // FINE_HZ : 1500 // FINE_HZ], self._mean[1:]) < _CLOSED_MOUTH_DB:
+            return "hum" if is_voiced else "noise"
+        if is_voiced:
+            return None
+        levels_db = running_mean(self._levels_db, _LAG_FRAMES)
+        levels_db -= median(levels_db)
+        if self._levels_db.max() > median(self._levels_db) + 2 * _DYING_DB:
+            return "bang"
+        # Breath wavers, while a fan or a tap holds its level.
+        return None if np.abs(levels_db).mean() > _WAVER_DB and self._spectra.arch_db() > 6 else "noise"
+
+    @cached_property
+    def _voiced_share(self) -> float:
+        low_band = resample(self._samples, self._rate, _VOICING_RATE_HZ)
+        # Differencing keeps rumble from passing for a pitch.
+        pitch = track_pitch(np.diff(low_band), _VOICING_RATE_HZ, window_s=0.05)
+        ringing = np.exp(-np.pi * _NARROWEST_FORMANT_HZ / pitch.f0_hz)  # what noise through a formant reaches
+        return float(np.mean(pitch.voiced & (pitch.correlation > ringing)))
+
+    def _is_tone(self) -> bool:
+        """Whether nearly all power lies in one narrow peak, which may glide as a whistle does, or in two."""
+        if self._spectra.between(4000, math.inf).mean() > 100 * self._mean.sum():
+            return True
+        peaks = 4 * running_mean(self._fine.T, 4).max(axis=1)
+        if median(1 - peaks / self._fine.sum(axis=0)) < 10 ** (_TONE_REST_DB / 10):
+            return True
+        rest = self._mean.copy()
+        for _ in range(2):
+            peak = int(rest.argmax())
+            rest[max(0, peak - 2) : peak + 3] = 0
+        return bool(rest.sum() < self._mean.sum() * 10 ** (_TWO_TONES_REST_DB / 10))
+
+    def _hum_or_tone(self) -> str:
+        loudest_hz = self._spectra.edges_hz[self._spectra.powers.mean(axis=1).argmax()]
+        return "hum" if loudest_hz < _HIGHEST_HUM_HZ else "tone"
+
+    def _dies_away(self) -> bool:
+        """Whether it is loudest at once and then only falls, faster than a breath runs out."""
+        levels_db = self._levels_db
+        third = max(1, len(levels_db) // 3)
+        fall_db = median(levels_db[:third]) - median(levels_db[-third:])
+        steep_db = _DYING_DB * (0.7 if self._is_brief else 1)
+        return fall_db > steep_db and levels_db.argmax() <= max(3, len(levels_db) // 20)
+
+    def _envelope_change_db(self) -> float:
+        """How much the shape of the spectrum usually changes in 0.1 s."""
+        bands = np.array([self._spectra.between(*edges) for edges in pairwise(_ENVELOPE_EDGES_HZ)])
+        return median(_changes(decibels(running_mean(bands, 4))).std(axis=0))
+
+
+def _changes(contours: Floats) -> Floats:
+    return contours[..., _LAG_FRAMES:] - contours[..., :-_LAG_FRAMES]
+
+
+def _share_db(part: Floats, whole: Floats) -> float:
+    return float(decibels(part.sum() / whole.sum()))
