@@ -1,0 +1,98 @@
+"""The measures that clinicians know, for one take."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from edgevoice.arrays import Flags, Samples
+from edgevoice.audio.resample import resample
+from edgevoice.audio.samples import as_samples
+from edgevoice.core import noise
+from edgevoice.core.cpps import cpps_contour
+from edgevoice.core.grid import Grid
+from edgevoice.core.pitch import Pitch, band_harmonicity, half_range, ratio_db, track_pitch
+from edgevoice.core.pulses import find_pulses, jitter_percent, shimmer_percent
+from edgevoice.limits import MIN_RATE_HZ
+from edgevoice.measures.table import MEASURES
+from edgevoice.take import Refusal, Take
+from edgevoice.take.judge import cut_take
+from edgevoice.take.spectrum import spectrogram
+
+Measures: TypeAlias = dict[str, float | None]
+
+CYCLE_RATE = 16000  # for the measures that compare cycles
+HARMONICITY_BANDS_HZ = (500, 1500), (2500, 4000)
+SHORTEST_S = 0.12  # one frame of CPPS
+_FEWEST_VOICED_FRAMES = 5  # noise alone can pass for voiced in fewer
+_HNR_SILENCE_SHARE = 0.1
+_EMPTY_DB = 70
+
+
+def measure(samples: Any, rate: int, *, whole: bool = False) -> Measures:
+    """The clinical measures of the vowel that `screen` finds, or with `whole` of all the samples.
+
+    One that cannot be had is None. They all are if the recording holds no usable vowel; `screen` says why.
+    """
+    samples, rate = as_samples(samples, rate)
+    take = _whole_take(samples, rate) if whole else cut_take(samples, rate, MIN_RATE_HZ)
+    return dict.fromkeys(MEASURES) if take is None or isinstance(take, Refusal) else measure_take(take)
+
+
+def measure_take(take: Take) -> Measures:
+    """Every key of MEASURES, for samples that are finite, hold no DC and are not silent."""
+    found: Measures = {**dict.fromkeys(MEASURES), "snr_db": take.snr_db}
+    if len(take.samples) < SHORTEST_S * take.rate:
+        return found
+    samples = resample(take.samples, take.rate, CYCLE_RATE)
+    pitch = track_pitch(samples, CYCLE_RATE)
+    # As in Praat's HNR, the fainter a frame is, the more periodic it must be to count.
+    sounding = pitch.best_correlation > np.maximum(2 - pitch.relative_peak / _HNR_SILENCE_SHARE, 0)
+    if not sounding.any():
+        return found
+    found |= _harmonicities(samples, pitch, sounding)
+    if np.count_nonzero(pitch.voiced) >= _FEWEST_VOICED_FRAMES:
+        found |= _cycle_measures(samples, pitch)
+    if take.rate >= noise.RATE:
+        found |= _wide_band_measures(resample(samples, CYCLE_RATE, noise.RATE), pitch, sounding)
+    return found
+
+
+def _whole_take(samples: Samples, rate: int) -> Take | None:
+    reach = half_range(samples)
+    if not 1e-30 < reach < np.inf:
+        return None
+    scaled = samples / np.float32(reach)
+    scaled -= scaled.mean()
+    return Take(scaled, rate)
+
+
+def _harmonicities(samples: Samples, pitch: Pitch, sounding: Flags) -> Measures:
+    correlations = np.vstack([pitch.best_correlation, band_harmonicity(samples, pitch, HARMONICITY_BANDS_HZ)])
+    hnr_db, low_db, high_db = ratio_db(correlations.compress(sounding, axis=1)).mean(axis=1).tolist()
+    return {"hnr_db": hnr_db, "harmonicity_low_db": low_db, "harmonicity_high_db": high_db}
+
+
+def _cycle_measures(samples: Samples, pitch: Pitch) -> Measures:
+    f0_hz, pulses = np.sort(pitch.f0_hz[pitch.voiced]), find_pulses(samples, pitch)
+    return {
+        "f0_hz": float(f0_hz[len(f0_hz) // 2] + f0_hz[(len(f0_hz) - 1) // 2]) / 2,
+        "f0_sd_semitones": 12 * float(np.log2(f0_hz).std(ddof=1)),
+        "jitter_percent": jitter_percent(pulses),
+        "shimmer_percent": shimmer_percent(pulses),
+    }
+
+
+def _wide_band_measures(samples: Samples, pitch: Pitch, sounding: Flags) -> Measures:
+    """Those that reach 5 kHz. Telephone audio has nothing there, whatever rate it was saved at."""
+    spectra = spectrogram(samples, noise.RATE)
+    if spectra.between(4400, 4800).sum() <= spectra.between(0, 4000).sum() * 10 ** (-_EMPTY_DB / 10):
+        return {}
+    scale = noise.RATE / pitch.rate
+    chosen = np.flatnonzero(sounding)[::2]  # NNE's windows overlap even so
+    centres = (pitch.grid.centres()[chosen] * scale).astype(np.int32)
+    end_to_end = Grid.centred(len(samples), noise.GNE_FRAME_SAMPLES, noise.GNE_FRAME_SAMPLES)
+    return {
+        "cpps_db": float(cpps_contour(samples, noise.RATE).mean()),
+        "gne": noise.gne(samples, end_to_end.centres())[1],
+        "nne_db": float(noise.nne_db(samples, centres, pitch.period_samples[chosen] * scale).mean()),
+    }
