@@ -10,7 +10,7 @@ from edgevoice.audio.samples import as_samples
 from edgevoice.errors import AudioError, ModelError
 from edgevoice.model_data import ModelData
 from edgevoice.result import Decision, Result
-from edgevoice.scorers import make_scorer
+from edgevoice.scorers import Score, make_scorer
 from edgevoice.take import Refusal, Take
 from edgevoice.take.judge import cut_take
 
@@ -30,9 +30,7 @@ class Model:
         take = cut_take(*as_samples(samples, rate), self.scorer.min_rate_hz)
         if isinstance(take, Refusal):
             return Result.unusable(take.reason, take.message, self.name)
-        score, stage = self.scorer.score(self.scorer.features(take))
-        if not math.isfinite(score):
-            raise ModelError(f"The model {self.name} gave no finite score. Its parameters are out of range.")
+        score, stage = self.score_take(take)
         found = {}
         if measures:
             from edgevoice.measures.clinical import measure_take
@@ -55,6 +53,13 @@ class Model:
         score = self.scorer.score(self.scorer.features(Take(*as_samples(samples, rate)))).value
         if not math.isfinite(score):
             raise AudioError("The samples hold values that are not finite, or far beyond full scale.")
+        return score
+
+    def score_take(self, take: Take) -> Score:
+        """Scores a take that has been judged usable."""
+        score = self.scorer.score(self.scorer.features(take))
+        if not math.isfinite(score.value):
+            raise ModelError(f"The model {self.name} gave no finite score. Its parameters are out of range.")
         return score
 
     def decide(self, score: float) -> Decision:

@@ -19,7 +19,6 @@ Features = TypeVar("Features")
 Value = TypeVar("Value")
 
 TRAINERS = {
-    "measures": ("measures", "MeasuresTrainer"),
     "gmm-hos": ("gmm_hos", "GmmHosTrainer"),
     "hmm-discrete": ("hmm", "DiscreteHmmTrainer"),
     "hmm-continuous": ("hmm", "ContinuousHmmTrainer"),

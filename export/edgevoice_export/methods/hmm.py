@@ -67,6 +67,7 @@ class HmmTrainer:
 
     min_rate_hz = DynamicSettings().rate_hz
     method: ClassVar[str]
+    size_unit: ClassVar[str]
     sizes: ClassVar[tuple[int, ...]]  # the paper's
     feature_counts: ClassVar[tuple[int, ...]]  # those that a brief sweep tries, up to the paper's most
 
@@ -107,12 +108,14 @@ class HmmTrainer:
         return scores
 
     def scores(self, data: ModelData, features: Sequence[Contours]) -> Float64:
-        return self._scores(data, Takes.join(features))
+        return self._scores(data, Takes.join(features)) if features else np.empty(0)
 
     def sweep_scores(
         self, train: Examples, test: Sequence[Contours], shapes: Sequence[Shape], order: Indices | None = None
     ) -> Float64:
         """[shape, test take]. Without an order, the features are ranked on `train`."""
+        if not test:
+            return np.empty((len(shapes), 0))
         takes = Takes.join(test)
         models = self.fit_shapes(train, self.ranking(train) if order is None else order, shapes)
         return np.array([self._scores(data, takes) for data in models])
@@ -146,7 +149,8 @@ class HmmTrainer:
 class DiscreteHmmTrainer(HmmTrainer):
     codebook: int = option(64, "symbols in the codebook", type=between(2, 4096))
 
-    method, sizes, feature_counts = "hmm-discrete", (64, 128), (1, 3, 5, 9, 13, 18, 25, 32, 48)
+    method, size_unit, sizes = "hmm-discrete", "symbols", (64, 128)
+    feature_counts = (1, 3, 5, 9, 13, 18, 25, 32, 48)
 
     @property
     def shape(self) -> Shape:
@@ -174,7 +178,8 @@ class DiscreteHmmTrainer(HmmTrainer):
 class ContinuousHmmTrainer(HmmTrainer):
     mixtures: int = option(2, "Gaussians in each state", type=between(1, 256))
 
-    method, sizes, feature_counts = "hmm-continuous", (2, 3, 4), (1, 3, 5, 9, 13, 18, 25, 32)
+    method, size_unit, sizes = "hmm-continuous", "Gaussians", (2, 3, 4)
+    feature_counts = (1, 3, 5, 9, 13, 18, 25, 32)
 
     @property
     def shape(self) -> Shape:

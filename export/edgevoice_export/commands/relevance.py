@@ -1,0 +1,75 @@
+"""`edgevoice relevance`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from edgevoice.arrays import Contours, Samples
+from edgevoice.errors import CorpusError, UsageError
+from edgevoice.features.dynamic import CEPSTRA, DynamicSettings
+from edgevoice.files import write_atomically
+from edgevoice.take import Take
+from edgevoice.text import json_line
+from edgevoice_export.commands.method_flags import add_corpus_argument, check_outputs
+from edgevoice_export.corpus.manifest import read_corpus
+from edgevoice_export.corpus.recordings import load_recordings, usable_examples
+from edgevoice_export.evaluation.findings import Figure, as_text, rendered
+from edgevoice_export.evaluation.ranking import ranking_findings
+from edgevoice_export.options import between
+from edgevoice_export.training.relevance import CONTOUR_POINTS, VARIANCE_SHARE
+
+MIN_RECORDINGS = 3
+PLOT_FORMATS = ("png", "svg", "pdf")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_corpus_argument(parser)
+    parser.add_argument("--plot", metavar="OUT.png", help=f"draw the weights ({', '.join(PLOT_FORMATS)})")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument(
+        "--variance-share",
+        type=between(0.01, 1.0),
+        default=VARIANCE_SHARE,
+        help="variance covered by the principal directions (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--points",
+        type=between(2, 500),
+        default=CONTOUR_POINTS,
+        help="length of each contour (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--mean-subtraction", action="store_true", help="take each take's mean off its cepstra first"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    check_outputs(arguments.corpus, arguments.plot)
+    plot_format = Path(arguments.plot).suffix[1:].lower() if arguments.plot else None
+    if plot_format not in (None, *PLOT_FORMATS):
+        raise UsageError(f"The plot's name must end in one of: {', '.join(PLOT_FORMATS)}.")
+    settings = DynamicSettings()
+
+    def extract(recording: Samples, take: Take) -> Contours:
+        contours = settings.contours(take.samples, take.rate)
+        if arguments.mean_subtraction:
+            contours[: CEPSTRA.coefficients] -= np.mean(
+                contours[: CEPSTRA.coefficients], axis=1, keepdims=True
+            )
+        return contours
+
+    entries = read_corpus(arguments.corpus)
+    recordings = load_recordings(entries, settings.rate_hz, extract)
+    takes = [contours for _, contours in usable_examples(recordings)]
+    if len(takes) < MIN_RECORDINGS:
+        raise CorpusError(
+            f"Too little data: this needs {MIN_RECORDINGS} usable recordings, and there are {len(takes)}."
+        )
+    findings = ranking_findings(takes, arguments.variance_share, arguments.points)
+    if plot_format:
+        figure = next(part for part in findings.parts if isinstance(part, Figure))
+        write_atomically(arguments.plot, rendered(figure, plot_format))
+    sys.stdout.write(json_line(findings.facts) if arguments.json else as_text(findings) + "\n")
+    return 0 if len(recordings) == len(entries) else 1

@@ -1,0 +1,135 @@
+"""The first paper's experiments: the GMM alone, each statistic alone, and the two stages together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.stats import mannwhitneyu
+
+from edgevoice.scorers.gmm_hos import STATISTICS
+from edgevoice_export.corpus.recordings import Recording, usable_examples
+from edgevoice_export.corpus.splits import labels_of, random_splits
+from edgevoice_export.evaluation import figures
+from edgevoice_export.evaluation.findings import Figure, Findings, Table
+from edgevoice_export.evaluation.repeats import accuracy_text, mean_rates, split_rates
+from edgevoice_export.evaluation.scoring import Trial, Verdicts, entries_of
+from edgevoice_export.methods.gmm_hos import MIXTURE_COUNTS, GmmHosTrainer, statistic_threshold
+from edgevoice_export.progress import in_parallel
+from edgevoice_export.training.band import uncertain_band
+
+SPLIT_COUNT = 5
+HEADER = (
+    "",
+    "Normal as N / P",
+    "Pathological as N / P",
+    "Accuracy",
+    "Specificity",
+    "Sensitivity",
+    "AUC",
+    "EER",
+)
+NOTE = f"Percentages: means over {SPLIT_COUNT} random 70/30 splits by speaker, with a 95 % margin."
+
+# The number of mixtures, or None for no GMM; and the statistic, or "none".
+System = tuple[int | None, str]
+
+
+def _run_trial(trainer: GmmHosTrainer, trial: Trial) -> dict[System, Verdicts]:
+    verdicts: dict[System, Verdicts] = {}
+    for mixtures in sorted({*MIXTURE_COUNTS, trainer.mixtures}):
+        first_stage = replace(trainer, mixtures=mixtures).fit_first_stage(trial.train)
+        for statistic in ("none", *STATISTICS):
+            variant = replace(trainer, second_stage=statistic)
+            data = variant.add_second_stage(first_stage, trial.train)
+            verdicts[mixtures, statistic] = Verdicts.of(
+                trial.test, variant.scores(data, trial.test_features), data.threshold
+            )
+    for name, statistic_kind in STATISTICS.items():
+        values = np.array([analysis.statistics[name] for analysis in trial.test_features])
+        margins = statistic_kind.direction * (values - statistic_threshold(name, trial.train))
+        verdicts[None, name] = Verdicts.of(trial.test, margins, 0.0)
+    return verdicts
+
+
+def _system_name(mixtures: int | None, statistic: str) -> str:
+    if mixtures is None:
+        return statistic
+    return f"{mixtures} mixtures" + ("" if statistic == "none" else f" + {statistic}")
+
+
+def _table(title: str, systems: Sequence[dict[str, Any]]) -> Table:
+    rows = []
+    for rates in systems:
+        specificity, sensitivity = 100 * rates["specificity"], 100 * rates["sensitivity"]
+        confusion = (
+            f"{specificity:.1f} / {100 - specificity:.1f}",
+            f"{100 - sensitivity:.1f} / {sensitivity:.1f}",
+        )
+        percentages = (f"{100 * rates[key]:.1f}" for key in ("specificity", "sensitivity", "auc", "eer"))
+        rows.append(
+            [
+                _system_name(rates["mixtures"], rates["statistic"]),
+                *confusion,
+                accuracy_text(rates),
+                *percentages,
+            ]
+        )
+    return Table(title, HEADER, rows, NOTE)
+
+
+def _statistics_by_class(recordings: Sequence[Recording]) -> Findings:
+    # The test assumes independent samples, so each speaker gives one recording.
+    examples = list({example.entry.speaker: example for example in usable_examples(recordings)}.values())
+    labels = labels_of([entry for entry, _ in examples])
+    facts, rows, histograms = {}, [], []
+    for name in STATISTICS:
+        values = np.array([analysis.statistics[name] for _, analysis in examples])
+        normal, pathological = float(np.median(values[~labels])), float(np.median(values[labels]))
+        p_value = float(mannwhitneyu(values[~labels], values[labels]).pvalue)
+        facts[name] = {"normal_median": normal, "pathological_median": pathological, "p": p_value}
+        rows.append([name, f"{normal:.3f}", f"{pathological:.3f}", f"{p_value:.2g}"])
+        histograms.append(figures.histogram(values, labels, f"Mean {name.replace('-', ' ')}"))
+    header = ["", "Normal median", "Pathological median", "p"]
+    return Findings(
+        facts, [Table("Mann-Whitney tests", header, rows, "One recording of each speaker."), *histograms]
+    )
+
+
+def run_protocol(trainer: GmmHosTrainer, recordings: Sequence[Recording], full: bool) -> Findings:
+    """It is quick, so it is always run in full."""
+    trials = [
+        Trial.of(recordings, split)
+        for split in random_splits(entries_of(recordings), SPLIT_COUNT, trainer.seed)
+    ]
+    outcomes = in_parallel(partial(_run_trial, trainer), trials, "The paper's protocol")
+    tables: dict[str, list[dict[str, Any]]] = {"gmm": [], "statistics": [], "two_stage": []}
+    for mixtures, statistic in outcomes[0]:
+        splits = [
+            split_rates(own[mixtures, statistic], trial.test_labels)
+            for own, trial in zip(outcomes, trials, strict=True)
+        ]
+        kind = "statistics" if mixtures is None else "gmm" if statistic == "none" else "two_stage"
+        tables[kind].append({"mixtures": mixtures, "statistic": statistic, **mean_rates(splits)})
+
+    statistic = "kurtosis" if trainer.second_stage == "none" else trainer.second_stage
+    shown: list[System] = [(trainer.mixtures, "none"), (trainer.mixtures, statistic), (None, statistic)]
+    curves = {
+        _system_name(*system): np.concatenate([own[system].scores for own in outcomes]) for system in shown
+    }
+    labels = np.concatenate([trial.test_labels for trial in trials])
+    ratios = curves[_system_name(*shown[0])]
+    band = uncertain_band(
+        ratios[np.isfinite(ratios)], labels[np.isfinite(ratios)], trainer.band_percent / 100
+    )
+    parts: list[Table | Figure] = [
+        _table("Table 1. The MFCC-GMM", tables["gmm"]),
+        figures.histogram(ratios, labels, "The GMM's log-likelihood ratio"),
+        figures.error_rates(ratios, labels, band),
+        _table("Table 2. Each statistic alone", tables["statistics"]),
+        _table("Table 3. The two stages together", tables["two_stage"]),
+        figures.roc_curves(curves, labels),
+        figures.det_curves(curves, labels),
+    ]
+    return Findings({**tables}, parts).joined("mann_whitney", _statistics_by_class(recordings))

@@ -1,0 +1,35 @@
+"""Averages over the papers' repeated 70/30 splits."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from edgevoice.arrays import Flags
+from edgevoice_export.evaluation.metrics import auc, equal_error_point
+from edgevoice_export.evaluation.scoring import Verdicts
+
+
+def split_rates(verdicts: Verdicts, labels: Flags) -> dict[str, float]:
+    right = verdicts.referred == labels
+    return {
+        "accuracy": float(right.mean()),
+        "sensitivity": float(right[labels].mean()),
+        "specificity": float(right[~labels].mean()),
+        "auc": auc(verdicts.scores, labels),
+        "eer": equal_error_point(verdicts.scores, labels)[1],
+    }
+
+
+def mean_rates(splits: Sequence[dict[str, float]]) -> dict[str, Any]:
+    """`accuracy_margin` is Student's 95 % margin. The splits overlap, so it is narrower than the truth."""
+    from scipy.special import stdtrit
+
+    deviation = float(np.std([split["accuracy"] for split in splits], ddof=1))
+    margin = float(stdtrit(len(splits) - 1, 0.975)) * deviation / len(splits) ** 0.5
+    means = {name: float(np.mean([split[name] for split in splits])) for name in splits[0]}
+    return {**means, "accuracy_margin": margin}
+
+
+def accuracy_text(rates: dict[str, Any]) -> str:
+    return f"{100 * rates['accuracy']:.1f} ± {100 * rates['accuracy_margin']:.1f}"
