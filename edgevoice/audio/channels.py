@@ -8,8 +8,8 @@ import numpy as np
 
 from edgevoice.arrays import AnyArray, Float64
 
-FORMANT_BAND_HZ = (500, 2000)
-FLOOR_BAND_HZ = (500, 4000)
+FORMANT_BAND_HZ = (600, 2000)
+TOP_HZ = 4000
 EXCERPT_S = 0.03
 EXCERPT_STEP_S = 0.125  # the shortest usable vowel holds two excerpts
 # Of channels that are about as strong, the first is used, so that a small change in gain cannot swap them.
@@ -17,19 +17,21 @@ NEARLY_AS_STRONG = 0.5
 
 
 def voice_strengths(frames: AnyArray, rate: int) -> Float64:
-    """Each channel's formant power above its flat floor, from [frame, channel]. It adds up over blocks."""
+    """Each column's formant power above its flat floor, times its share of all. It adds up over blocks."""
     length = min(len(frames), 1 << round(EXCERPT_S * rate).bit_length() - 1)
     if length * FORMANT_BAND_HZ[0] < 2 * rate:  # too short to tell the band from an offset
         return np.zeros(frames.shape[1])
     windows = np.lib.stride_tricks.sliding_window_view(frames, length, axis=0)
     excerpts = windows[:: round(EXCERPT_STEP_S * rate)].astype(np.float64, order="C")
-    excerpts[~np.isfinite(excerpts)] = 0
+    excerpts[~(np.abs(excerpts) < 1e30)] = 0
     excerpts -= excerpts.mean(axis=2, keepdims=True)
     excerpts *= np.hanning(length)
-    low, high, top = (hz * length // rate for hz in (*FORMANT_BAND_HZ, FLOOR_BAND_HZ[1]))
-    power = (np.abs(np.fft.rfft(excerpts)[..., low:top]) ** 2).sum(axis=0)
-    floor = np.sort(power)[:, power.shape[1] // 2]
-    strengths: Float64 = np.maximum(power[:, : high - low].mean(axis=1) - floor, 1e-3 * floor)
+    low, high, top = (hz * length // rate for hz in (*FORMANT_BAND_HZ, TOP_HZ))
+    power = np.abs(np.fft.rfft(excerpts)[..., :top]) ** 2  # [excerpt, channel, bin]
+    floor = np.sort(power[..., low:])[..., (top - low) // 2] / np.log(2)  # noise's mean, from its median
+    formants = np.maximum(power[..., low:high].sum(axis=2) - (high - low) * floor, floor / 100)
+    share = formants / (power.sum(axis=2) + 1e-300)
+    strengths: Float64 = (formants * share).sum(axis=0)
     return strengths
 
 

@@ -33,4 +33,4 @@ def open_nsp(stream: BinaryIO, size: int, channel: int | None) -> Source:
         chunk, columns = found[CHANNEL_B if channel == 2 and CHANNEL_B in found else CHANNEL_A], 1
     source = pcm_source(stream, chunk.start, true_length(stream, chunk, size), "<i2", rate, columns)
     channels = 2 if columns == 2 or CHANNEL_B in found else 1
-    return source._replace(voice=column_of(channel or 1, channels) % columns)
+    return source._replace(voice=column_of(1 if channel is None else channel, channels) % columns)

@@ -24,19 +24,19 @@ def read_audio(path: str | os.PathLike[str], channel: int | None = None) -> tupl
     try:
         with ExitStack() as cleanup:
             source = open_source(path, channel, cleanup)
-            check_audio(source.frames or 0, source.rate, source.channels)
-            column = source.voice
-            if column is None and (channel is not None or source.channels == 1):
-                column = column_of(1 if channel is None else channel, source.channels)
-            return _decode(source, column), source.rate
+            return decode(source, channel), source.rate
     except AudioError as error:
         raise AudioError(f"{os.fspath(path)}: {error}") from None
     except OSError as error:
         raise AudioError(f"{os.fspath(path)}: {error.strerror or error}.") from None
 
 
-def _decode(source: Source, column: int | None) -> Samples:
+def decode(source: Source, channel: int | None) -> Samples:
     """Memory is set aside only for frames that were counted, never for those that a header claims."""
+    check_audio(source.frames or 0, source.rate, source.channels)
+    column = source.voice
+    if column is None and (channel is not None or source.channels == 1):
+        column = column_of(1 if channel is None else channel, source.channels)
     if source.counted and source.frames is not None and column is not None:
         return _join(source.blocks(), column, source.frames)
     must_fit = source.channels == 1 and source.frames is not None

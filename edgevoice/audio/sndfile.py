@@ -49,12 +49,14 @@ def open_sndfile(stream: BinaryIO) -> Source:
         shape = (min(BLOCK_SAMPLES // channels, frames + 1), channels)
         try:
             with unread.pop() if unread else _open(stream) as sound:
-                while True:
+                decoded, count = 0, shape[0]
+                while count == shape[0]:
                     block = np.empty(shape, np.int16 if coding == "PCM_16" else np.float32)
                     count = sound.buffer_read_into(block, block.dtype.name)
+                    decoded += count
                     yield block[:count]
-                    if count < len(block):
-                        return
+                if sound.format == "FLAC" and decoded < frames < UNKNOWN_LENGTH:  # an MP3's is an estimate
+                    raise AudioError("The file is damaged or cut short: some of its samples are missing.")
         except soundfile.LibsndfileError as error:
             raise _damaged(error) from None
 
