@@ -36,3 +36,11 @@ def in_room(samples, rate, room_s=0.5, noise_db=-45, seed=0):
     padded = np.concatenate([quiet, samples * fade, quiet])
     noise = np.random.default_rng(seed).standard_normal(len(padded)) * samples.std() * 10 ** (noise_db / 20)
     return (padded + noise).astype(np.float32)
+
+
+if __name__ == "__main__":  # rewrites examples/
+    import soundfile
+
+    for name, voice in {"clear": HEALTHY, "hoarse": HOARSE}.items():
+        samples = in_room(vowel(1.5, 25000, **voice), 25000, room_s=0.3)
+        soundfile.write(f"examples/synthetic-{name}.flac", samples, 25000)

@@ -22,13 +22,18 @@ class Statistic(NamedTuple):
     moment_row: int  # 1 for skewness, 2 for kurtosis
     lpc_order: int  # 0 for the frame itself
     direction: int  # 1 if high values are pathological, -1 if low ones are
+    unsigned: bool = False  # skewness takes its sign from the microphone's polarity
+
+    def of(self, moments: Contours) -> float:
+        mean = contour_means(moments)[self.moment_row]
+        return abs(mean) if self.unsigned else mean
 
 
 STATISTICS = {
     "kurtosis": Statistic(2, 0, 1),
     "skewness": Statistic(1, 0, -1),
     "residual-kurtosis": Statistic(2, 24, -1),
-    "residual-skewness": Statistic(1, 24, -1),
+    "residual-skewness": Statistic(1, 24, -1, unsigned=True),
 }
 
 
@@ -103,7 +108,7 @@ class GmmHosScorer:
         contours, moments = mfcc_and_moments(
             self.feature_settings, take.samples, take.rate, statistic.lpc_order
         )
-        return GmmHosFeatures(contours, contour_means(moments)[statistic.moment_row])
+        return GmmHosFeatures(contours, statistic.of(moments))
 
     def score(self, features: GmmHosFeatures) -> Score:
         ratio = gmm_score(self.mixtures, features.contours)

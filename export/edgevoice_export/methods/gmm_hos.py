@@ -8,7 +8,6 @@ import numpy as np
 
 from edgevoice.arrays import Contours, Flags, Float64, Samples
 from edgevoice.audio.resample import resample
-from edgevoice.core.contours import contour_means
 from edgevoice.core.mixtures import Mixtures
 from edgevoice.features.mfcc import MfccSettings, mfcc_and_moments
 from edgevoice.model_data import ModelData
@@ -60,13 +59,10 @@ class GmmHosTrainer:
     min_rate_hz = FEATURES.rate_hz
 
     def extract(self, recording: Samples, take: Take) -> Analysis:
-        samples, means = resample(take.samples, take.rate, FEATURES.rate_hz), {}
+        samples, moments = resample(take.samples, take.rate, FEATURES.rate_hz), {}
         for lpc_order in {statistic.lpc_order for statistic in STATISTICS.values()}:
-            contours, moments = mfcc_and_moments(FEATURES, samples, FEATURES.rate_hz, lpc_order)
-            means[lpc_order] = contour_means(moments)
-        return Analysis(
-            contours, {name: means[own.lpc_order][own.moment_row] for name, own in STATISTICS.items()}
-        )
+            contours, moments[lpc_order] = mfcc_and_moments(FEATURES, samples, FEATURES.rate_hz, lpc_order)
+        return Analysis(contours, {name: own.of(moments[own.lpc_order]) for name, own in STATISTICS.items()})
 
     def _train_mixtures(self, examples: Sequence[Example[Analysis]]) -> Mixtures:
         takes = by_class([Example(entry, analysis.contours) for entry, analysis in examples], self.mixtures)
