@@ -11,21 +11,21 @@ typedef struct {
 } buffers;
 
 static void add_power_cepstrum(const ev_cpps_plan *plan, const vec *frame, vec mean, const buffers *b) {
-    const int32_t length = plan->window_samples, size = plan->fft->size;
+    const int32_t length = plan->window_samples, size = plan->fft->size, last = plan->cosine->fft->size;
     vec *restrict work = b->work, *restrict cepstrum = b->cepstrum, *restrict sum = b->sum;
     const float *window = plan->window;
     for (int32_t n = 0; n < length; n++) work[n] = (frame[n] - mean) * window[n];
     clear_vectors(work + length, size - length);
     power_spectrum(plan->fft, work, cepstrum);
-    for (int32_t k = 0; k <= size / 2; k++) cepstrum[k] = vlog(cepstrum[k] + 1e-30f);
+    for (int32_t k = 0; k <= last; k++) cepstrum[k] = vlog(cepstrum[k] + 1e-30f);
     cosine_transform(plan->cosine, cepstrum, work);
-    for (int32_t q = 0; q <= size / 2; q++) sum[q] += cepstrum[q] * cepstrum[q];
+    for (int32_t q = 0; q <= last; q++) sum[q] += cepstrum[q] * cepstrum[q];
 }
 
 static void sum_power_cepstra(const ev_cpps_plan *plan, int32_t frame_samples, const buffers *b) {
     vec *frame = b->frame, total = {0};
     for (int32_t n = 0; n + 1 < frame_samples; n++) frame[n] = frame[n + 1] - plan->pre_emphasis * frame[n];
-    clear_vectors(b->sum, plan->fft->size / 2 + 1);
+    clear_vectors(b->sum, plan->cosine->fft->size + 1);
     for (int32_t n = 0; n < plan->window_samples; n++) total += frame[n];
     for (int32_t window = 0; window < plan->averaged_windows; window++) {
         for (int32_t n = 0; window && n < plan->step_samples; n++, frame++) total += frame[plan->window_samples] - *frame;
@@ -33,13 +33,14 @@ static void sum_power_cepstra(const ev_cpps_plan *plan, int32_t frame_samples, c
     }
 }
 
-/* Each mean is summed afresh: a running sum would keep the rounding error of the huge first bins. */
-static void smooth_to_decibels(const vec *power, int32_t count, int32_t width, vec *restrict level_db) {
+/* The mean from `reach` bins before to `reach` bins after, so the two outermost count half. Each is summed
+ * afresh: a running sum would keep the rounding error of the huge first bins. */
+static void smooth_to_decibels(const vec *power, int32_t count, int32_t reach, vec *restrict level_db) {
     for (int32_t q = 0; q < count; q++) {
-        const int32_t first = max_int(q - width / 2, 0), end = min_int(q - width / 2 + width, count);
-        vec total = {0};
-        for (int32_t k = first; k < end; k++) total += power[k];
-        level_db[q] = decibels(total * (1.0f / (float)(end - first)));
+        const int32_t first = max_int(q - reach, 0), last = min_int(q + reach, count - 1);
+        vec total = 0.5f * (power[first] + power[last]);
+        for (int32_t k = first + 1; k < last; k++) total += power[k];
+        level_db[q] = decibels(total * (1.0f / (float)(last - first)));
     }
 }
 
@@ -85,24 +86,24 @@ static vec highest_point(const vec *level_db, int32_t first, int32_t last, vec *
 }
 
 static bool plan_is_valid(const ev_cpps_plan *plan) {
-    const int32_t last_bin = plan->fft->size / 2;
-    return fft_is_valid(plan->fft) && fft_is_valid(plan->cosine->fft) && plan->cosine->fft->size == last_bin &&
+    const int32_t last_bin = plan->cosine->fft->size;
+    return fft_is_valid(plan->fft) && fft_is_valid(plan->cosine->fft) && last_bin <= plan->fft->size / 2 &&
            within(plan->window_samples, 2, plan->fft->size) && within(plan->averaged_windows, 1, MAX_AVERAGED) &&
-           within(plan->step_samples, 1, MAX_FRAME_SAMPLES) && within(plan->averaged_bins, 1, MAX_AVERAGED) &&
-           within(plan->first_line_bin, 0, last_bin - 1) && plan->first_peak_bin >= 1 &&
+           within(plan->step_samples, 1, MAX_FRAME_SAMPLES) && within(plan->smoothing_reach, 1, MAX_AVERAGED) &&
+           plan->first_peak_bin >= 1 &&
            within(plan->last_peak_bin, plan->first_peak_bin, last_bin - 1);
 }
 
 ev_status ev_cpps(const ev_cpps_plan *plan, const ev_grid *grid, float *prominence_db, ev_scratch *scratch) {
     if (!plan_is_valid(plan)) return EV_BAD_ARGUMENT;
     const int32_t length = plan->window_samples + (plan->averaged_windows - 1) * plan->step_samples + 1;
-    const int32_t bin_count = plan->fft->size / 2 + 1, line_start = plan->first_line_bin;
+    const int32_t size = plan->fft->size, bin_count = plan->cosine->fft->size + 1;
     if (!grid_is_valid(grid, length)) return EV_BAD_ARGUMENT;
     arena memory = open_arena(scratch);
     buffers b;
     b.frame = take_vectors(&memory, length);
-    b.work = take_vectors(&memory, 2 * bin_count);
-    b.cepstrum = take_vectors(&memory, bin_count);
+    b.work = take_vectors(&memory, size + 2);
+    b.cepstrum = take_vectors(&memory, size / 2 + 1);
     b.sum = take_vectors(&memory, bin_count);
     if (!scratch_suffices(&memory)) return EV_NEED_SCRATCH;
     FLUSH_DENORMALS();
@@ -111,9 +112,9 @@ ev_status ev_cpps(const ev_cpps_plan *plan, const ev_grid *grid, float *prominen
         load_centred_frames(grid, first, length, b.frame);
         sum_power_cepstra(plan, length, &b);
         vec *level_db = b.cepstrum, position;
-        smooth_to_decibels(b.sum, bin_count, plan->averaged_bins, level_db);
+        smooth_to_decibels(b.sum, bin_count, plan->smoothing_reach, level_db);
         vec peak_db = highest_point(level_db, plan->first_peak_bin, plan->last_peak_bin, &position);
-        vec trend_db = trend_at(level_db + line_start, bin_count - line_start, position - (float)line_start, b.work);
+        vec trend_db = trend_at(level_db, bin_count, position, b.work);
         store_some(prominence_db + first, peak_db - trend_db, grid->frame_count - first);
     }
     return EV_OK;

@@ -208,11 +208,10 @@ typedef struct {
     const float *window;    /* [window_samples] */
     float pre_emphasis;
     const ev_fft *fft;
-    const ev_cosine_transform *cosine; /* of half the size */
+    const ev_cosine_transform *cosine; /* its size, at most fft->size / 2, is the last bin used */
     int32_t averaged_windows;          /* a frame is this many windows, step_samples apart, and one more sample */
     int32_t step_samples;
-    int32_t averaged_bins;  /* of quefrency */
-    int32_t first_line_bin; /* the trend is fitted from here on */
+    int32_t smoothing_reach; /* in bins of quefrency, to each side */
     int32_t first_peak_bin, last_peak_bin;
 } ev_cpps_plan;
 

@@ -12,7 +12,8 @@ from edgevoice.core.library import Plan
 
 WINDOW_S, STEP_S, AVERAGED_WINDOWS = 0.1, 0.002, 5
 PRE_EMPHASIS_HZ = 50
-AVERAGED_QUEFRENCY_S = LINE_START_S = 0.001
+AVERAGED_QUEFRENCY_S = 0.001
+CEPSTRUM_RATE = 10000
 PEAK_RANGE_HZ = 60, 330
 
 
@@ -20,6 +21,8 @@ PEAK_RANGE_HZ = 60, 330
 def _plan(rate: int) -> tuple[Plan, int]:
     length, step_samples = round(WINDOW_S * rate), round(STEP_S * rate)
     size = fft_size_for(length)
+    decimation = 2 if rate == 2 * CEPSTRUM_RATE else 1
+    quefrency_rate = rate // decimation
     gaussian = np.exp(-48 * ((np.arange(length) - (length - 1) / 2) / (length + 1)) ** 2) - math.exp(-12)
     plan = Plan(
         "ev_cpps_plan",
@@ -27,19 +30,22 @@ def _plan(rate: int) -> tuple[Plan, int]:
         window=gaussian.astype(np.float32),
         pre_emphasis=math.exp(-2 * math.pi * PRE_EMPHASIS_HZ / rate),
         fft=fft_plan(size),
-        cosine=cosine_plan(size // 2),
+        cosine=cosine_plan(size // 2 // decimation),
         averaged_windows=AVERAGED_WINDOWS,
         step_samples=step_samples,
-        averaged_bins=round(AVERAGED_QUEFRENCY_S * rate),
-        first_line_bin=round(LINE_START_S * rate),
-        first_peak_bin=math.ceil(rate / PEAK_RANGE_HZ[1]),
-        last_peak_bin=rate // PEAK_RANGE_HZ[0],
+        smoothing_reach=round(AVERAGED_QUEFRENCY_S / 2 * quefrency_rate),
+        first_peak_bin=math.ceil(quefrency_rate / PEAK_RANGE_HZ[1]),
+        last_peak_bin=quefrency_rate // PEAK_RANGE_HZ[0],
     )
     return plan, length + (AVERAGED_WINDOWS - 1) * step_samples + 1
 
 
 def cpps_contour(samples: Samples, rate: int, hop_s: float = 0.02) -> Float32:
-    """The prominence in dB every `hop_s`. Its mean is CPPS, which is defined at a rate of 10 kHz."""
+    """The prominence in dB every `hop_s`. At CEPSTRUM_RATE, its mean is CPPS.
+
+    At twice that rate, the upper half of each spectrum is dropped. That is the better way down to CEPSTRUM_RATE:
+    a resampler's roll-off rings in the cepstrum, and lifts the worst voices by up to 2 dB.
+    """
     plan, frame_samples = _plan(rate)
     grid = Grid.centred(len(samples), frame_samples, round(hop_s * rate))
     prominence_db = np.empty(grid.frame_count, np.float32)

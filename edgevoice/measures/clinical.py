@@ -8,7 +8,7 @@ from edgevoice.arrays import Flags, Samples
 from edgevoice.audio.resample import resample
 from edgevoice.audio.samples import as_samples
 from edgevoice.core import noise
-from edgevoice.core.cpps import cpps_contour
+from edgevoice.core.cpps import CEPSTRUM_RATE, cpps_contour
 from edgevoice.core.grid import Grid
 from edgevoice.core.pitch import Pitch, band_harmonicity, half_range, ratio_db, track_pitch
 from edgevoice.core.pulses import find_pulses, jitter_percent, shimmer_percent
@@ -20,12 +20,11 @@ from edgevoice.take.spectrum import spectrogram
 
 Measures: TypeAlias = dict[str, float | None]
 
-CYCLE_RATE = 16000  # for the measures that compare cycles
+RATE = 2 * CEPSTRUM_RATE
 HARMONICITY_BANDS_HZ = (500, 1500), (2500, 4000)
 SHORTEST_S = 0.12  # one frame of CPPS
 _FEWEST_VOICED_FRAMES = 5  # noise alone can pass for voiced in fewer
 _HNR_SILENCE_SHARE = 0.1
-_EMPTY_DB = 70
 
 
 def measure(samples: Any, rate: int, *, whole: bool = False) -> Measures:
@@ -43,8 +42,8 @@ def measure_take(take: Take) -> Measures:
     found: Measures = {**dict.fromkeys(MEASURES), "snr_db": take.snr_db}
     if len(take.samples) < SHORTEST_S * take.rate:
         return found
-    samples = resample(take.samples, take.rate, CYCLE_RATE)
-    pitch = track_pitch(samples, CYCLE_RATE)
+    samples = resample(take.samples, take.rate, RATE)
+    pitch = track_pitch(samples, RATE)
     # As in Praat's HNR, the fainter a frame is, the more periodic it must be to count.
     sounding = pitch.best_correlation > np.maximum(2 - pitch.relative_peak / _HNR_SILENCE_SHARE, 0)
     if not sounding.any():
@@ -52,8 +51,8 @@ def measure_take(take: Take) -> Measures:
     found |= _harmonicities(samples, pitch, sounding)
     if np.count_nonzero(pitch.voiced) >= _FEWEST_VOICED_FRAMES:
         found |= _cycle_measures(samples, pitch)
-    if take.rate >= noise.RATE:
-        found |= _wide_band_measures(resample(samples, CYCLE_RATE, noise.RATE), pitch, sounding)
+    if _reaches_5_khz(samples, take.rate):
+        found |= _wide_band_measures(samples, pitch, sounding)
     return found
 
 
@@ -82,17 +81,24 @@ def _cycle_measures(samples: Samples, pitch: Pitch) -> Measures:
     }
 
 
+def _reaches_5_khz(samples: Samples, recorded_rate: int) -> bool:
+    """Telephone audio does not, whatever rate it was saved at."""
+    if recorded_rate < noise.RATE:
+        return False
+    # Common resamplers leave a skirt up to 4.8 kHz. A rate under 16 kHz has little band above that, so there
+    # the test starts lower and asks for less. Real voices pass either by 5 dB or more.
+    low_hz, empty_db = (4800, 65) if recorded_rate >= 16000 else (4400, 75)
+    spectra = spectrogram(samples, RATE)
+    return bool(spectra.between(low_hz, 8000).sum() > spectra.between(0, 4000).sum() * 10 ** (-empty_db / 10))
+
+
 def _wide_band_measures(samples: Samples, pitch: Pitch, sounding: Flags) -> Measures:
-    """Those that reach 5 kHz. Telephone audio has nothing there, whatever rate it was saved at."""
-    spectra = spectrogram(samples, noise.RATE)
-    if spectra.between(4400, 4800).sum() <= spectra.between(0, 4000).sum() * 10 ** (-_EMPTY_DB / 10):
-        return {}
-    scale = noise.RATE / pitch.rate
+    narrow, scale = resample(samples, RATE, noise.RATE), noise.RATE / RATE
     chosen = np.flatnonzero(sounding)[::2]  # NNE's windows overlap even so
     centres = (pitch.grid.centres()[chosen] * scale).astype(np.int32)
-    end_to_end = Grid.centred(len(samples), noise.GNE_FRAME_SAMPLES, noise.GNE_FRAME_SAMPLES)
+    end_to_end = Grid.centred(len(narrow), noise.GNE_FRAME_SAMPLES, noise.GNE_FRAME_SAMPLES)
     return {
-        "cpps_db": float(cpps_contour(samples, noise.RATE).mean()),
-        "gne": noise.gne(samples, end_to_end.centres())[1],
-        "nne_db": float(noise.nne_db(samples, centres, pitch.period_samples[chosen] * scale).mean()),
+        "cpps_db": float(cpps_contour(samples, RATE).mean()),
+        "gne": noise.gne(narrow, end_to_end.centres())[1],
+        "nne_db": float(noise.nne_db(narrow, centres, pitch.period_samples[chosen] * scale).mean()),
     }
