@@ -1,0 +1,114 @@
+"""`edgevoice screen`."""
+
+import argparse
+import errno
+import io
+import os
+import sys
+from collections import Counter
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import BinaryIO
+
+from edgevoice.cli import screen_output
+from edgevoice.cli.progress import Progress
+from edgevoice.errors import UsageError
+from edgevoice.screening import UNREADABLE, Screening, list_inputs
+from edgevoice.text import printable
+
+SEXES = {"f": "F", "female": "F", "m": "M", "male": "M"}
+
+
+def _from_one(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", metavar="FILE_OR_FOLDER", help="folders are searched in depth")
+    parser.add_argument("--model", metavar="M", help="an .evm or .onnx file, or a built-in model's name")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print one JSON object a line")
+    form.add_argument("--csv", action="store_true", help="print a table for a spreadsheet")
+    parser.add_argument(
+        "--measures", action="store_true", help="add F0, jitter, shimmer, HNR, CPPS and others"
+    )
+    parser.add_argument("--report", metavar="OUT.html", help="also write one printable page a recording")
+    parser.add_argument(
+        "--sex", type=str.lower, choices=SEXES, metavar="{F,M}", help="whose normal ranges the report shows"
+    )
+    parser.add_argument(
+        "--channel", type=_from_one, metavar="N", help="counted from 1 (default: the one with the voice)"
+    )
+    parser.add_argument("--jobs", type=_from_one, metavar="N", help="worker processes (default: one a core)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.sex and not arguments.report:
+        raise UsageError("--sex only chooses the normal ranges in a --report. It never changes a decision.")
+    screening = Screening(
+        arguments.model,
+        arguments.channel,
+        arguments.measures,
+        bool(arguments.report),
+        SEXES.get(arguments.sex),
+    )
+    model = screening.model
+    as_line = (
+        screen_output.as_json
+        if arguments.json
+        else screen_output.as_csv
+        if arguments.csv
+        else screen_output.as_text
+    )
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe's own encoding cannot hold every name
+        sys.stdout.reconfigure(encoding="utf-8" if arguments.csv else None, errors="backslashreplace")
+    counts: Counter[str] = Counter()
+    progress = Progress(lambda: sum(1 for _ in list_inputs(arguments.inputs)))
+    with ExitStack() as cleanup:
+        cleanup.callback(progress.clear)
+        report = _start_report(arguments.report, cleanup) if arguments.report else None
+        if arguments.csv:
+            _print(screen_output.csv_header(arguments.measures))
+        batches = screening.outcomes(list_inputs(arguments.inputs), arguments.jobs or _cores())
+        for outcomes in cleanup.enter_context(closing(batches)):
+            progress.clear()
+            for path, result, sheet in outcomes:
+                _print(as_line(path, result, arguments.measures))
+                if result.reason == UNREADABLE:
+                    print(printable(f"edgevoice: {path}: {result.message}"), file=sys.stderr)
+                if report:
+                    report.write(sheet.encode())
+                counts[UNREADABLE if result.reason == UNREADABLE else result.decision] += 1
+            progress.show(counts.total())
+    if sys.stderr.isatty():
+        tally = ", ".join(f"{count:,} {outcome}" for outcome, count in sorted(counts.items()))
+        print(printable(f"{tally}. Model {model.name}. This is screening, not a diagnosis."), file=sys.stderr)
+    return 1 if counts[UNREADABLE] else 0
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _print(text: str) -> None:
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # what Windows says of a closed pipe
+            raise BrokenPipeError from None
+        raise
+
+
+def _start_report(name: str, cleanup: ExitStack) -> BinaryIO:
+    from edgevoice.files import replacing
+    from edgevoice.report.sheet import report_start
+
+    # In `--report *.wav` the first recording would be taken for the report's name.
+    if Path(name).is_file() and not name.lower().endswith((".html", ".htm")):
+        raise UsageError(f"--report would overwrite {printable(name)}. Give it a name that ends in .html.")
+    report = cleanup.enter_context(replacing(name))
+    report.write(report_start().encode())
+    return report
