@@ -15,7 +15,7 @@ from edgevoice.take import Refusal, Take
 from edgevoice.take.judge import cut_take
 
 BUILT_IN_FOLDER = Path(__file__).with_name("models")
-DEFAULT_MODEL = "gmm-hos"
+DEFAULT_MODEL = "measures"
 
 
 class Model:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from edgevoice.arrays import Samples
-from edgevoice.take import Refusal, Take
+from edgevoice.take import Refusal, RoomSpectrum, Take
 from edgevoice.take.faults import has_dropout, is_clipped, is_too_faint
 from edgevoice.take.finder import QUIETEST_SOUND_DB, Sound, VowelFinder
 from edgevoice.take.kinds import HeldSound
@@ -112,11 +112,11 @@ def _judge(sound: Sound, samples: Samples, rate: int, min_rate_hz: int) -> Take 
         return refuse(heard.short_kind())
     kept = in_samples(held, round(_GUARD_S * rate))
     powers = spectra.between(FINE_HZ, math.inf)
-    snr_db = shares = None
+    snr_db = room_spectrum = None
     if room := find_room(spectra, held):
         voice_over_noise = float(powers[held].mean() / powers[room].mean()) - 1
         snr_db = min(HIGHEST_SNR_DB, 10 * math.log10(max(voice_over_noise, 0.01)))
-        shares = np.array([spectra.powers[:80, room].mean(axis=1), held_spectra.powers[:80].mean(axis=1)])
+        room_spectrum = RoomSpectrum(FINE_HZ, *(spectra.fine()[:, own].mean(axis=1) for own in (room, held)))
     vowel = scaled[kept] - scaled[kept].mean()
     reason = heard.kind()
     if reason in (None, "unsteady", "cough", "noise"):
@@ -133,4 +133,4 @@ def _judge(sound: Sound, samples: Samples, rate: int, min_rate_hz: int) -> Take 
     if not fills_band(held_spectra, rate, min_rate_hz):
         return _narrow_band(min_rate_hz)
     vowel *= np.float32(TAKE_RMS / math.sqrt(np.square(vowel).mean()))
-    return Take(vowel, rate, (origin + kept.start) / rate, snr_db, shares)
+    return Take(vowel, rate, (origin + kept.start) / rate, snr_db, room_spectrum)

@@ -14,7 +14,7 @@ from edgevoice.arrays import Floats, Samples
 from edgevoice.audio.resample import resample
 from edgevoice.core.pitch import track_pitch
 from edgevoice.take.contour import decibels, median, running_mean
-from edgevoice.take.spectrum import FINE_HZ, HOP_S, Spectrogram
+from edgevoice.take.spectrum import FINE_HZ, HOP_S, VOICE_TOP_HZ, Spectrogram
 
 _ENVELOPE_EDGES_HZ = (100, 500, 900, 1400, 2000, 2800, 4000)
 _LAG_FRAMES = round(0.1 / HOP_S)  # half a syllable, and whole cycles of both 50 and 60 Hz mains
@@ -28,6 +28,7 @@ _BRIEF_TALK_CHANGE_DB = 2.6
 _UNSTEADY_CHANGE_DB = 6.5
 _DYING_DB = 10.0
 _WAVER_DB = 0.8
+_FAINT_ARCH_DB, _CLEAR_ARCH_DB = 6.0, 12.0
 _TONE_REST_DB = -18.0
 _TWO_TONES_REST_DB = -24.0
 _MACHINE_FLICKER_DB = 0.2
@@ -40,7 +41,7 @@ class HeldSound:
 
     def __init__(self, samples: Samples, rate: int, spectra: Spectrogram) -> None:
         self._samples, self._rate, self._spectra = samples, rate, spectra
-        self._fine = spectra.powers[: 4000 // FINE_HZ]
+        self._fine = spectra.fine()
         self._mean = self._fine.mean(axis=1)
         self._levels_db = spectra.vowel_levels_db()
         self._is_brief = len(self._levels_db) * HOP_S < _BRIEF_S
@@ -51,7 +52,7 @@ class HeldSound:
             return "bang"
         if self._voiced_share > 0.5:
             return "too_short"
-        return "cough" if self._spectra.arch_db() > 6 else "bang"
+        return "cough" if self._spectra.arch_db() > _FAINT_ARCH_DB else "bang"
 
     def kind(self) -> str | None:
         """The reason code, or None for a vowel. It needs at least 0.2 s."""
@@ -65,7 +66,7 @@ class HeldSound:
             return "unsteady" if self._voiced_share > 0.2 else "cough"
         if (
             self._spectra.density_db(600, 1400) > self._spectra.density_db(200, 500)
-            and self._spectra.arch_db() > 12
+            and self._spectra.arch_db() > _CLEAR_ARCH_DB
         ):
             return None  # plainly /a/, voiced or not
         return self._kind_without_clear_formants()
@@ -74,7 +75,7 @@ class HeldSound:
         strongest = np.argsort(self._mean)[-4:]
         if median(np.abs(_changes(decibels(self._fine[strongest])))) < _MACHINE_FLICKER_DB:
             return self._hum_or_tone()
-        is_voiced = self._voiced_share > 0.3
+        is_voiced = self._voiced_share > (0.1 if self._spectra.arch_db() > _CLEAR_ARCH_DB else 0.3)
         if _share_db(self._mean[500 // FINE_HZ : 1500 // FINE_HZ], self._mean[1:]) < _CLOSED_MOUTH_DB:
             return "hum" if is_voiced else "noise"
         if is_voiced:
@@ -84,7 +85,11 @@ class HeldSound:
         if self._levels_db.max() > median(self._levels_db) + 2 * _DYING_DB:
             return "bang"
         # Breath wavers, while a fan or a tap holds its level.
-        return None if np.abs(levels_db).mean() > _WAVER_DB and self._spectra.arch_db() > 6 else "noise"
+        return (
+            None
+            if np.abs(levels_db).mean() > _WAVER_DB and self._spectra.arch_db() > _FAINT_ARCH_DB
+            else "noise"
+        )
 
     @cached_property
     def _voiced_share(self) -> float:
@@ -96,7 +101,7 @@ class HeldSound:
 
     def _is_tone(self) -> bool:
         """Whether nearly all power lies in one narrow peak, which may glide as a whistle does, or in two."""
-        if self._spectra.between(4000, math.inf).mean() > 100 * self._mean.sum():
+        if self._spectra.between(VOICE_TOP_HZ, math.inf).mean() > 100 * self._mean.sum():
             return True
         peaks = 4 * running_mean(self._fine.T, 4).max(axis=1)
         if median(1 - peaks / self._fine.sum(axis=0)) < 10 ** (_TONE_REST_DB / 10):
@@ -117,7 +122,7 @@ class HeldSound:
         third = max(1, len(levels_db) // 3)
         fall_db = median(levels_db[:third]) - median(levels_db[-third:])
         steep_db = _DYING_DB * (0.7 if self._is_brief else 1)
-        return fall_db > steep_db and levels_db.argmax() <= max(3, len(levels_db) // 20)
+        return fall_db > steep_db and int(levels_db.argmax()) <= max(3, len(levels_db) // 20)
 
     def _envelope_change_db(self) -> float:
         """How much the shape of the spectrum usually changes in 0.1 s."""

@@ -65,7 +65,8 @@ def find_room(spectra: Spectrogram, held: slice) -> slice | None:
     quietest = int(levels_db.argmin())
     side = before if quietest < held.start else after
     is_steady = np.count_nonzero(side < levels_db[quietest] + _STEADY_ROOM_DB) >= _STEADY_ROOM_FRAMES
-    if not is_steady and np.count_nonzero(side < np.inf) < _ANY_ROOM_FRAMES:
+    is_long = np.count_nonzero(side < np.inf) >= _ANY_ROOM_FRAMES
+    if not is_steady and not is_long:
         return None
     room = slice(quietest, quietest + 2)
     if (
@@ -74,7 +75,7 @@ def find_room(spectra: Spectrogram, held: slice) -> slice | None:
     ):
         return room
     # Loud, and on one side only: it may be the voice itself, gone weak.
-    return room if spectra.during(room).arch_db() < _NOISE_ARCH_DB else None
+    return room if is_long and spectra.during(room).arch_db() < _NOISE_ARCH_DB else None
 
 
 def is_drowned(held: Spectrogram) -> bool:

@@ -14,7 +14,7 @@ WINDOW_S = 0.04
 HOP_S = 0.02
 FINE_HZ = 50  # the width of the bands under 4 kHz
 _COARSE_HZ = 400
-_VOICE_TOP_HZ = 4000
+VOICE_TOP_HZ = 4000
 _TOP_HZ = 24000
 _EMPTY_DB = 65.0  # upsampled audio lies over 70 dB down; real recordings reach 52
 
@@ -38,6 +38,10 @@ class Spectrogram(NamedTuple):
         """How far the first two formants of /a/ rise over both sides. About 0 for noise of any colour."""
         return 2 * self.density_db(600, 1400) - self.density_db(200, 500) - self.density_db(1800, 3800)
 
+    def fine(self) -> Float32:
+        """[band, frame] for the bands of FINE_HZ."""
+        return self.powers[: VOICE_TOP_HZ // FINE_HZ]
+
     def vowel_levels_db(self) -> Floats:
         """In the band where a vowel stands clearest of rumble and hiss."""
         return decibels(self.between(200, 3000))
@@ -50,8 +54,8 @@ class Spectrogram(NamedTuple):
 def _filter_bank(rate: int) -> tuple[FilterBank, Float64]:
     length = round(WINDOW_S * rate)
     size = 1 << (length - 1).bit_length()
-    edges_hz = np.concatenate(
-        [np.arange(0.0, _VOICE_TOP_HZ, FINE_HZ), np.arange(_VOICE_TOP_HZ, _TOP_HZ + 1, _COARSE_HZ)]
+    edges_hz: Float64 = np.concatenate(
+        [np.arange(0.0, VOICE_TOP_HZ, FINE_HZ), np.arange(VOICE_TOP_HZ, _TOP_HZ + 1, _COARSE_HZ)], dtype=float
     )
     edges_hz = edges_hz[edges_hz <= rate / 2]
     # A bin that straddles an edge is shared, so that the bands are the same at every rate.
@@ -75,9 +79,9 @@ def fills_band(spectra: Spectrogram, rate: int, needed_rate_hz: int) -> bool:
     """Whether the sound is as wide as one recorded at `needed_rate_hz`, and not upsampled from far less."""
     if rate < needed_rate_hz:
         return False
-    # Recorders roll off before half their rate, so only the lower part of the top octave is asked for.
-    low_hz, high_hz = 0.28 * needed_rate_hz, 0.5 * needed_rate_hz
-    upper, voice = spectra.between(low_hz, high_hz), spectra.between(FINE_HZ, _VOICE_TOP_HZ)
+    # Starting this high clears the skirt that a poor resampler leaves above half that rate.
+    low_hz, high_hz = 0.3 * needed_rate_hz, 0.5 * needed_rate_hz
+    upper, voice = spectra.between(low_hz, high_hz), spectra.between(FINE_HZ, VOICE_TOP_HZ)
     return median(upper) > median(voice) * 10 ** (-_EMPTY_DB / 10)
 
 

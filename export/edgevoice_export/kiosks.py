@@ -31,16 +31,23 @@ REFERENCE = Kiosk(reverb_s=0.4, direct_db=10, high_pass_hz=200, peak_db=6, noise
 
 
 def random_kiosk(rng: np.random.Generator) -> Kiosk:
-    """A kiosk for training: anything from a booth to a hard room, with the microphone fairly close."""
+    """A kiosk for training: anything from a booth to a hard room, with the microphone fairly close.
+
+    Each fault comes and goes by itself, or a model would learn to take hum as a sign of echo.
+    """
+
+    def sometimes(low: float, high: float) -> float | None:
+        return rng.uniform(low, high) if rng.random() < 0.7 else None
+
     return Kiosk(
-        reverb_s=rng.uniform(0.15, 0.6) if rng.random() < 0.8 else None,
-        direct_db=rng.uniform(7, 22),
-        high_pass_hz=rng.uniform(50, 250),
+        reverb_s=sometimes(0.15, 0.6),
+        direct_db=rng.uniform(6, 18),
+        high_pass_hz=sometimes(50, 250),
         peak_hz=rng.uniform(2000, 3800),
         peak_db=rng.uniform(-3, 8),
-        noise_db=rng.uniform(20, 45),
+        noise_db=sometimes(20, 40),
         noise_slope=rng.uniform(0.3, 1.7),
-        hum_db=rng.uniform(25, 50),
+        hum_db=sometimes(25, 50),
         mains_hz=rng.choice([50.0, 60.0]),
         room_s=0.5 if rng.random() < 0.7 else 0.0,
     )

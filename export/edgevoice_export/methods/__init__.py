@@ -19,11 +19,12 @@ Features = TypeVar("Features")
 Value = TypeVar("Value")
 
 TRAINERS = {
+    "measures": ("measures", "MeasuresTrainer"),
     "gmm-hos": ("gmm_hos", "GmmHosTrainer"),
     "hmm-discrete": ("hmm", "DiscreteHmmTrainer"),
     "hmm-continuous": ("hmm", "ContinuousHmmTrainer"),
 }
-DEFAULT_METHOD = "gmm-hos"
+DEFAULT_METHOD = "measures"
 INNER_FOLDS = 5
 MIN_FRAMES_PER_CLUSTER = 4
 
