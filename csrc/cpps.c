@@ -14,18 +14,23 @@ static void add_power_cepstrum(const ev_cpps_plan *plan, const vec *frame, vec m
     const int32_t length = plan->window_samples, size = plan->fft->size, last = plan->cosine->fft->size;
     vec *restrict work = b->work, *restrict cepstrum = b->cepstrum, *restrict sum = b->sum;
     const float *window = plan->window;
+#pragma GCC unroll 4
     for (int32_t n = 0; n < length; n++) work[n] = (frame[n] - mean) * window[n];
     clear_vectors(work + length, size - length);
     power_spectrum(plan->fft, work, cepstrum);
+#pragma GCC unroll 4
     for (int32_t k = 0; k <= last; k++) cepstrum[k] = vlog(cepstrum[k] + 1e-30f);
     cosine_transform(plan->cosine, cepstrum, work);
+#pragma GCC unroll 4
     for (int32_t q = 0; q <= last; q++) sum[q] += cepstrum[q] * cepstrum[q];
 }
 
 static void sum_power_cepstra(const ev_cpps_plan *plan, int32_t frame_samples, const buffers *b) {
     vec *frame = b->frame, total = {0};
+#pragma GCC unroll 4
     for (int32_t n = 0; n + 1 < frame_samples; n++) frame[n] = frame[n + 1] - plan->pre_emphasis * frame[n];
     clear_vectors(b->sum, plan->cosine->fft->size + 1);
+#pragma GCC unroll 4
     for (int32_t n = 0; n < plan->window_samples; n++) total += frame[n];
     for (int32_t window = 0; window < plan->averaged_windows; window++) {
         for (int32_t n = 0; window && n < plan->step_samples; n++, frame++) total += frame[plan->window_samples] - *frame;

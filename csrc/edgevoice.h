@@ -241,7 +241,7 @@ typedef struct {
     int32_t lpc_samples;        /* at most fft->size */
     const float *lpc_window;    /* [lpc_samples] */
     const ev_fft *envelope_fft; /* used as a complex transform: each envelope has size / 2 points */
-    int32_t compared_points;    /* from the middle of each envelope */
+    int32_t compared_points;    /* from the middle of each envelope; a multiple of 4 */
     float longest_lag;          /* in those points; at most 1 */
     int32_t band_count;
     int32_t band_bins;         /* the width of every band; at most envelope_fft->size / 2 */

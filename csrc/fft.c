@@ -30,31 +30,46 @@ INLINE void butterfly8(cvec *x, ptrdiff_t stride, const float *restrict twiddles
     }
 }
 
-INLINE void finish_pieces(cvec *data, int32_t piece_length, int32_t piece_count) {
-    for (cvec *x = data; x < data + piece_length * piece_count; x += piece_length) {
-        if (piece_length == 8) {
-            butterfly8(x, 1, NULL);
-        } else if (piece_length == 4) {
-            dft4(x[0], x[1], x[2], x[3], x);
-        } else {
-            cvec sum = complex_add(x[0], x[1]);
-            x[1] = complex_subtract(x[0], x[1]);
-            x[0] = sum;
-        }
+INLINE void radix8_pass(cvec *data, int32_t piece_length, const float *twiddles, ptrdiff_t twiddle_step) {
+    butterfly8(data, piece_length, NULL);
+    for (int32_t j = 1; j < piece_length; j++) butterfly8(data + j, piece_length, twiddles + j * twiddle_step);
+}
+
+/* The last two passes of a transform whose length is 2 or 4 times a power of 8. */
+static void transform16(cvec *data, const float *twiddles, ptrdiff_t twiddle_step) {
+    radix8_pass(data, 2, twiddles, twiddle_step);
+#pragma GCC unroll 8
+    for (int m = 0; m < 8; m++) {
+        cvec even = data[2 * m], odd = data[2 * m + 1];
+        data[2 * m] = complex_add(even, odd);
+        data[2 * m + 1] = complex_subtract(even, odd);
     }
 }
 
-static void transform(cvec *data, int32_t length, const float *twiddles, ptrdiff_t twiddle_step) {
-    int32_t piece_length = length / 8;
-    butterfly8(data, piece_length, NULL);
-    for (int32_t j = 1; j < piece_length; j++) butterfly8(data + j, piece_length, twiddles + j * twiddle_step);
-    if (piece_length > 8)
-        for (int m = 0; m < 8; m++) transform(data + m * piece_length, piece_length, twiddles, 8 * twiddle_step);
-    else if (piece_length > 1)
-        finish_pieces(data, piece_length, 8);
+static void transform32(cvec *data, const float *twiddles, ptrdiff_t twiddle_step) {
+    radix8_pass(data, 4, twiddles, twiddle_step);
+#pragma GCC unroll 8
+    for (cvec *x = data; x < data + 32; x += 4) dft4(x[0], x[1], x[2], x[3], x);
 }
 
-void complex_fft(const ev_fft *fft, cvec *data) { transform(data, fft->size / 2, fft->twiddles, 14); }
+static void transform(cvec *data, int32_t length, const float *twiddles, ptrdiff_t twiddle_step) {
+    const int32_t piece_length = length / 8;
+    radix8_pass(data, piece_length, twiddles, twiddle_step);
+    for (cvec *piece = data; piece < data + length; piece += piece_length) {
+        if (piece_length == 8) butterfly8(piece, 1, NULL);
+        else if (piece_length == 16) transform16(piece, twiddles, 8 * twiddle_step);
+        else if (piece_length == 32) transform32(piece, twiddles, 8 * twiddle_step);
+        else transform(piece, piece_length, twiddles, 8 * twiddle_step);
+    }
+}
+
+void complex_fft(const ev_fft *fft, cvec *data) {
+    const int32_t length = fft->size / 2, twiddle_step = 14;
+    if (length == 8) butterfly8(data, 1, NULL);
+    else if (length == 16) transform16(data, fft->twiddles, twiddle_step);
+    else if (length == 32) transform32(data, fft->twiddles, twiddle_step);
+    else transform(data, length, fft->twiddles, twiddle_step);
+}
 
 /* A real signal's even and odd samples were transformed as one complex signal. This separates them into twice
  * bin k, and twice the conjugate of bin size / 2 - k. */

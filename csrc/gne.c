@@ -16,8 +16,10 @@ static void whitened_spectrum(const ev_gne_plan *plan, vec *restrict frame, vec 
                               cvec *restrict bins) {
     const int32_t size = plan->fft->size, order = plan->lpc_order;
     vec filter[MAX_LPC_ORDER + 1];
+#pragma GCC unroll 4
     for (int32_t n = 0; n < size + order; n++) frame[n] -= mean;
     const vec *middle = frame + order + (size - plan->lpc_samples) / 2;
+#pragma GCC unroll 4
     for (int32_t n = 0; n < plan->lpc_samples; n++) work[n] = middle[n] * plan->lpc_window[n];
     fit_inverse_filter(work, plan->lpc_samples, order, filter);
     apply_inverse_filter(filter, order, frame + order, size, work);
@@ -32,22 +34,27 @@ static vec band_envelope(const ev_gne_plan *plan, const cvec *bins, int32_t band
     const float *weights = plan->band_weights + (size_t)band * width;
     const int32_t *position = plan->envelope_fft->position + (points - count) / 2 - 1;
     bins += plan->first_bins[band];
+#pragma GCC unroll 4
     for (int32_t k = 0; k < width; k++) work[k] = (cvec){bins[k].re * weights[k], bins[k].im * weights[k]};
     clear_vectors((vec *)(work + width), 2 * (points - width));
     complex_fft(plan->envelope_fft, work);
     vec total = {0}, energy = {0};
+#pragma GCC unroll 4
     for (int32_t n = 0; n < count + 2; n++) total += envelope[n] = vsqrt(complex_power(work[position[n]]));
     const vec mean = total / (float)(count + 2);
+#pragma GCC unroll 4
     for (int32_t n = 0; n < count + 2; n++) envelope[n] -= mean;
+#pragma GCC unroll 4
     for (int32_t n = 1; n <= count; n++) energy += envelope[n] * envelope[n];
     return energy;
 }
 
 static void lagged_products(const vec *low, const vec *high, int32_t count, vec *restrict products) {
     vec sums[2][LAGS] = {{{0}}};
-    for (int32_t n = 0; n < count; n += 2)
-        for (int i = 0; i < 2; i++)
-            for (int lag = 0; lag < LAGS; lag++) sums[i][lag] += low[n + i + 1] * high[n + i + lag];
+    for (const vec *end = low + count; low < end; low += 4, high += 4)
+#pragma GCC unroll 4
+        for (int n = 0; n < 4; n++)
+            for (int lag = 0; lag < LAGS; lag++) sums[n % 2][lag] += low[n + 1] * high[n + lag];
     for (int lag = 0; lag < LAGS; lag++) products[lag] = sums[0][lag] + sums[1][lag];
 }
 
@@ -68,7 +75,7 @@ static vec best_correlation(const ev_gne_plan *plan, const vec *sums) {
 static bool plan_is_valid(const ev_gne_plan *plan) {
     if (!fft_is_valid(plan->fft) || !fft_is_valid(plan->envelope_fft) || !within(plan->lpc_order, 1, MAX_LPC_ORDER) ||
         !within(plan->lpc_samples, 1, plan->fft->size) || !within(plan->band_count, 2, MAX_BANDS) ||
-        !within(plan->compared_points, 2, plan->envelope_fft->size / 2 - 2) || plan->compared_points % 2 ||
+        !within(plan->compared_points, 2, plan->envelope_fft->size / 2 - 2) || plan->compared_points % 4 ||
         !within(plan->band_bins, 1, plan->envelope_fft->size / 2) ||
         !within(plan->least_separation, 1, plan->band_count - 1) || !(plan->longest_lag >= 0 && plan->longest_lag <= 1))
         return false;

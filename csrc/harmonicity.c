@@ -19,6 +19,7 @@ static void load_window_pair(const ev_harmonicity_plan *plan, const ev_grid *gri
     vec early_sum = load_frames(rows, NULL, length, frames);
     for (int lane = 0; lane < LANES; lane++) rows[lane] += whole[lane];
     vec mean = (early_sum + load_frames(rows, NULL, length, frames + length)) / (float)(2 * length);
+#pragma GCC unroll 4
     for (int32_t n = 0; n < length; n++)
         packed[n] = (cvec){(frames[n] - mean) * plan->window[n],
                            (frames[length + n] - mean) * (plan->window[n] - fraction * plan->window_slope[n])};

@@ -18,6 +18,7 @@ typedef struct {
 
 static vec centre_and_find_peak(vec *frame, int32_t length, vec mean) {
     vec peak = {0};
+#pragma GCC unroll 4
     for (int32_t n = 0; n < length; n++) peak = vmax(vabs(frame[n] -= mean), peak);
     return vmin(peak, splat(1e30f));
 }

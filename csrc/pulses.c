@@ -7,6 +7,7 @@
 #define LEAST_MATCH 0.3f
 #define LEAST_MATCH_OUTSIDE 0.7f /* for the one pulse allowed beyond a voiced stretch */
 #define AMPLITUDE_REACH 0.2
+#define LAGS_PER_PASS (4 * LANES)
 
 typedef struct {
     const ev_pulse_guide *guide;
@@ -28,10 +29,10 @@ INLINE float hold(float value, float lowest, float highest) {
 /* Also for times a little before the first sample. */
 INLINE int64_t floor_of(double time) { return (int64_t)(time + 4 * MAX_FRAME_SAMPLES) - 4 * MAX_FRAME_SAMPLES; }
 
-/* `length` samples from `start`, after which a vector more may be read. Beyond the recording lies silence. */
+/* `length` samples from `start`, after which LAGS_PER_PASS more may be read. Beyond the recording lies silence. */
 static const float *stretch_at(const search *s, int64_t start, int32_t length) {
-    if (start >= 0 && start + length + LANES <= s->sample_count) return s->samples + start;
-    for (int32_t n = 0; n < length + LANES; n++)
+    if (start >= 0 && start + length + LAGS_PER_PASS <= s->sample_count) return s->samples + start;
+    for (int32_t n = 0; n < length + LAGS_PER_PASS; n++)
         s->stretch[n] = within(start + n, 0, s->sample_count - 1) ? s->samples[start + n] : 0;
     return s->stretch;
 }
@@ -58,32 +59,30 @@ static double loudest_instant(const search *s, double around, float period) {
 
 /* Fills matches[lag] with the normalised correlation of `cycle` and others + lag. Returns whether it is audible. */
 static bool match_cycle(const search *s, const float *cycle, int32_t length, const float *others, int32_t lag_count) {
-    vec energies = {0};
+    vec own_energy = {0}, other_energy = {0};
     ivec audible = {0};
     for (int32_t n = 0; n < length; n += LANES) {
-        vec part = choose(lane_indices() < length - n, load(cycle + n), (vec){0});
-        energies += part * part;
-        audible |= vabs(part) > s->guide->faintest_peak;
+        ivec inside = lane_indices() < length - n;
+        vec own = choose(inside, load(cycle + n), (vec){0}), other = choose(inside, load(others + n), (vec){0});
+        own_energy += own * own;
+        other_energy += other * other;
+        audible |= vabs(own) > s->guide->faintest_peak;
     }
-    const float size = __builtin_sqrtf(sum_lanes(energies));
-    for (int32_t lag = 0; lag < lag_count; lag += LANES) {
-        vec products[4] = {{0}}, squares[4] = {{0}};
-        int32_t n = 0;
-        for (; n + 4 <= length; n += 4) {
-            for (int i = 0; i < 4; i++) {
-                vec other = load(others + lag + n + i);
-                products[i] += other * cycle[n + i];
-                squares[i] += other * other;
-            }
+    float *matches = s->matches, energy = sum_lanes(other_energy);
+    const float own_size = __builtin_sqrtf(sum_lanes(own_energy)), rounding = 1e-4f * energy;
+    for (int32_t lag = 0; lag < lag_count + LAGS_PER_PASS; lag++) {
+        matches[lag] = energy;
+        if (lag < lag_count) energy += others[lag + length] * others[lag + length] - others[lag] * others[lag];
+    }
+    for (int32_t lag = 0; lag < lag_count; lag += LAGS_PER_PASS) {
+        vec products[LAGS_PER_PASS / LANES] = {{0}};
+#pragma GCC unroll 4
+        for (int32_t n = 0; n < length; n++)
+            for (int i = 0; i < LAGS_PER_PASS / LANES; i++) products[i] += load(others + lag + n + i * LANES) * cycle[n];
+        for (int i = 0; i < LAGS_PER_PASS / LANES; i++) {
+            float *at = matches + lag + i * LANES;
+            store(at, products[i] / (vsqrt(vmax(load(at), splat(rounding))) * own_size + 1e-30f));
         }
-        for (; n < length; n++) {
-            vec other = load(others + lag + n);
-            products[0] += other * cycle[n];
-            squares[0] += other * other;
-        }
-        vec product = (products[0] + products[1]) + (products[2] + products[3]);
-        vec square = (squares[0] + squares[1]) + (squares[2] + squares[3]);
-        store(s->matches + lag, product / (vsqrt(square) * size + 1e-30f));
     }
     return any_lane(audible);
 }
@@ -165,8 +164,8 @@ ev_status ev_pulses(const ev_pulse_guide *guide, const float *samples, int32_t s
         return EV_BAD_ARGUMENT;
     arena memory = open_arena(scratch);
     search s = {guide, samples, sample_count, capacity, 0, times, NULL, NULL};
-    s.stretch = take_floats(&memory, 3 * guide->longest_period + 8 + LANES);
-    s.matches = take_floats(&memory, guide->longest_period + 8);
+    s.stretch = take_floats(&memory, 3 * guide->longest_period + 8 + LAGS_PER_PASS);
+    s.matches = take_floats(&memory, guide->longest_period + 8 + LAGS_PER_PASS);
     if (!scratch_suffices(&memory)) return EV_NEED_SCRATCH;
     FLUSH_DENORMALS();
 

@@ -36,6 +36,17 @@ class Pitch(NamedTuple):
     def f0_hz(self) -> Float32:
         return np.float32(self.rate) / self.period_samples
 
+    def thinned(self, step: int, rate: int) -> "Pitch":
+        """Every `step`-th frame, for the same sound at another rate."""
+        scale, periods = rate / self.rate, self.period_samples[::step]
+        grid = Grid(self.grid.first_centre * scale, self.grid.hop_samples * scale * step, len(periods))
+        correlation, best, peak = (
+            self.correlation[::step],
+            self.best_correlation[::step],
+            self.relative_peak[::step],
+        )
+        return Pitch(rate, grid, periods * scale, correlation, self.voiced[::step], best, peak)
+
 
 def ratio_db(correlation: Float32) -> Float32:
     """Harmonics over noise, 10 log10(r / (1 - r)), held between -20 and 50 dB."""

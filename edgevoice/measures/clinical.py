@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from edgevoice.arrays import Flags, Samples
+from edgevoice.arrays import Float32, Samples
 from edgevoice.audio.resample import resample
 from edgevoice.audio.samples import as_samples
 from edgevoice.core import noise
@@ -25,6 +25,7 @@ HARMONICITY_BANDS_HZ = (500, 1500), (2500, 4000)
 SHORTEST_S = 0.12  # one frame of CPPS
 _FEWEST_VOICED_FRAMES = 5  # noise alone can pass for voiced in fewer
 _HNR_SILENCE_SHARE = 0.1
+_BAND_TEST_SAMPLES = RATE // 3
 
 
 def measure(samples: Any, rate: int, *, whole: bool = False) -> Measures:
@@ -44,15 +45,23 @@ def measure_take(take: Take) -> Measures:
         return found
     samples = resample(take.samples, take.rate, RATE)
     pitch = track_pitch(samples, RATE)
-    # As in Praat's HNR, the fainter a frame is, the more periodic it must be to count.
-    sounding = pitch.best_correlation > np.maximum(2 - pitch.relative_peak / _HNR_SILENCE_SHARE, 0)
-    if not sounding.any():
-        return found
-    found |= _harmonicities(samples, pitch, sounding)
+    found["hnr_db"] = _mean_where_sounding(ratio_db(pitch.best_correlation), pitch)
     if np.count_nonzero(pitch.voiced) >= _FEWEST_VOICED_FRAMES:
         found |= _cycle_measures(samples, pitch)
-    if _reaches_5_khz(samples, take.rate):
-        found |= _wide_band_measures(samples, pitch, sounding)
+    is_wide = _reaches_5_khz(samples, take.rate, pitch)
+
+    # The other measures need less band, and their windows are long enough to overlap at twice the hop.
+    narrow, pitch = resample(samples, RATE, noise.RATE), pitch.thinned(2, noise.RATE)
+    low_db, high_db = ratio_db(band_harmonicity(narrow, pitch, HARMONICITY_BANDS_HZ))
+    found["harmonicity_low_db"] = _mean_where_sounding(low_db, pitch)
+    found["harmonicity_high_db"] = _mean_where_sounding(high_db, pitch)
+    if is_wide:
+        end_to_end = Grid.centred(len(narrow), noise.GNE_FRAME_SAMPLES, noise.GNE_FRAME_SAMPLES)
+        found["cpps_db"] = _cpps_db(samples)
+        found["gne"] = noise.gne(narrow, end_to_end.centres())[1]
+        found["nne_db"] = _mean_where_sounding(
+            noise.nne_db(narrow, pitch.grid.centres(), pitch.period_samples), pitch
+        )
     return found
 
 
@@ -65,10 +74,10 @@ def _whole_take(samples: Samples, rate: int) -> Take | None:
     return Take(scaled, rate)
 
 
-def _harmonicities(samples: Samples, pitch: Pitch, sounding: Flags) -> Measures:
-    correlations = np.vstack([pitch.best_correlation, band_harmonicity(samples, pitch, HARMONICITY_BANDS_HZ)])
-    hnr_db, low_db, high_db = ratio_db(correlations.compress(sounding, axis=1)).mean(axis=1).tolist()
-    return {"hnr_db": hnr_db, "harmonicity_low_db": low_db, "harmonicity_high_db": high_db}
+def _mean_where_sounding(contour: Float32, pitch: Pitch) -> float | None:
+    """As in Praat's HNR, the fainter a frame is, the more periodic it must be to count."""
+    sounding = contour[pitch.best_correlation > np.maximum(2 - pitch.relative_peak / _HNR_SILENCE_SHARE, 0)]
+    return float(sounding.mean()) if len(sounding) else None
 
 
 def _cycle_measures(samples: Samples, pitch: Pitch) -> Measures:
@@ -81,24 +90,21 @@ def _cycle_measures(samples: Samples, pitch: Pitch) -> Measures:
     }
 
 
-def _reaches_5_khz(samples: Samples, recorded_rate: int) -> bool:
+def _reaches_5_khz(samples: Samples, recorded_rate: int, pitch: Pitch) -> bool:
     """Telephone audio does not, whatever rate it was saved at."""
     if recorded_rate < noise.RATE:
         return False
     # Common resamplers leave a skirt up to 4.8 kHz. A rate under 16 kHz has little band above that, so there
     # the test starts lower and asks for less. Real voices pass either by 5 dB or more.
     low_hz, empty_db = (4800, 65) if recorded_rate >= 16000 else (4400, 75)
-    spectra = spectrogram(samples, RATE)
-    return bool(spectra.between(low_hz, 8000).sum() > spectra.between(0, 4000).sum() * 10 ** (-empty_db / 10))
+    loudest = pitch.grid.centres()[pitch.relative_peak.argmax()]
+    start = max(0, min(loudest - _BAND_TEST_SAMPLES // 2, len(samples) - _BAND_TEST_SAMPLES))
+    spectra = spectrogram(samples[start : start + _BAND_TEST_SAMPLES], RATE)
+    shares = np.sort(spectra.between(low_hz, 8000) / spectra.between(0, 4000))
+    return bool(shares[len(shares) // 2] > 10 ** (-empty_db / 10))
 
 
-def _wide_band_measures(samples: Samples, pitch: Pitch, sounding: Flags) -> Measures:
-    narrow, scale = resample(samples, RATE, noise.RATE), noise.RATE / RATE
-    chosen = np.flatnonzero(sounding)[::2]  # NNE's windows overlap even so
-    centres = (pitch.grid.centres()[chosen] * scale).astype(np.int32)
-    end_to_end = Grid.centred(len(narrow), noise.GNE_FRAME_SAMPLES, noise.GNE_FRAME_SAMPLES)
-    return {
-        "cpps_db": float(cpps_contour(samples, RATE).mean()),
-        "gne": noise.gne(narrow, end_to_end.centres())[1],
-        "nne_db": float(noise.nne_db(narrow, centres, pitch.period_samples[chosen] * scale).mean()),
-    }
+def _cpps_db(samples: Samples) -> float:
+    """Praat takes a frame every 2 ms. They overlap so much that 80, at most 40 ms apart, give the same mean."""
+    hop_s = min(0.04, max(0.01, len(samples) / RATE / 80))
+    return float(cpps_contour(samples, RATE, hop_s).mean())
