@@ -10,7 +10,7 @@ from edgevoice.audio.samples import as_samples
 from edgevoice.errors import AudioError, ModelError
 from edgevoice.model_data import ModelData
 from edgevoice.result import Decision, Result
-from edgevoice.scorers import Score, make_scorer
+from edgevoice.scorers import Score, Scorer, make_scorer
 from edgevoice.take import Refusal, Take
 from edgevoice.take.judge import cut_take
 
@@ -21,9 +21,9 @@ DEFAULT_MODEL = "measures"
 class Model:
     """It never changes, and its kernels release the GIL, so one model can serve several threads."""
 
-    def __init__(self, data: ModelData, name: str) -> None:
+    def __init__(self, data: ModelData, name: str, scorer: Scorer[Any] | None = None) -> None:
         self.data, self.name = data, name
-        self.scorer = make_scorer(data)
+        self.scorer = scorer or make_scorer(data)
 
     def screen(self, samples: Any, rate: int, *, measures: bool = False) -> Result:
         """Finds the vowel, checks that it can be judged, and decides. `measures` adds the clinical ones."""
@@ -91,6 +91,12 @@ def load_model(source: str | os.PathLike[str] | None = None) -> Model:
     path = find_model(source)
     try:
         content = blob.read_bytes(path)
-        return Model(blob.decode(content), f"{path.stem}@{blob.checksum(content):08x}")
+        name = f"{path.stem}@{blob.checksum(content):08x}"
+        if path.suffix.lower() == ".onnx":
+            from edgevoice.scorers.onnx_graph import OnnxScorer
+
+            graph = OnnxScorer(content)
+            return Model(graph.data, name, graph)
+        return Model(blob.decode(content), name)
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from None

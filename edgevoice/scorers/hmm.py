@@ -8,7 +8,6 @@ import numpy as np
 from edgevoice.arrays import Contours, Float64, Int32
 from edgevoice.core.codebook import nearest_codewords
 from edgevoice.core.markov import Chain, Sequences
-from edgevoice.core.mixtures import finite_log
 from edgevoice.errors import ModelError
 from edgevoice.features import settings_from_json
 from edgevoice.model_data import ModelData
@@ -17,6 +16,8 @@ from edgevoice.scorers.gmm_hos import LARGEST_PARAMETER, checked_mixtures
 from edgevoice.take import Take
 
 MAX_STATES = 64
+# A symbol that a class never saw counts heavily against it, but does not make the score infinite.
+EMISSION_FLOOR = 1e-300
 
 
 class _HmmScorer:
@@ -60,7 +61,9 @@ class DiscreteHmmScorer(_HmmScorer):
         self.centres, self.scales = centres.astype(np.float32)[:, None], scales.astype(np.float32)[:, None]
         self.codebook = codebook.astype(np.float32, order="C")
         emissions = data.probabilities("emissions", 2, self.state_count, len(codebook))
-        self.log_emissions = finite_log(emissions).astype(np.float32, order="C")
+        self.log_emissions = np.log(np.maximum(emissions, EMISSION_FLOOR, dtype=np.float64)).astype(
+            np.float32, order="C"
+        )
 
     def emissions(self, contours: Contours, lengths: Int32) -> list[Sequences]:
         symbols, _ = nearest_codewords(self.codebook, (contours - self.centres) * self.scales)

@@ -1,0 +1,96 @@
+"""Builds ONNX graphs from expressions that read like numpy."""
+
+from collections.abc import Mapping, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from edgevoice.arrays import AnyArray
+
+OPSET, IR_VERSION = 17, 8
+FLOAT, INT64, BOOL = onnx.TensorProto.FLOAT, onnx.TensorProto.INT64, onnx.TensorProto.BOOL
+
+
+class Tensor:
+    def __init__(self, graph: "Graph", name: str) -> None:
+        self.graph, self.name = graph, name
+
+    def op(self, operator: str, *others: Any, **attributes: Any) -> "Tensor":
+        return self.graph.op(operator, self, *others, **attributes)
+
+    def __add__(self, other: Any) -> "Tensor":
+        return self.op("Add", other)
+
+    def __sub__(self, other: Any) -> "Tensor":
+        return self.op("Sub", other)
+
+    def __mul__(self, other: Any) -> "Tensor":
+        return self.op("Mul", other)
+
+    def __truediv__(self, other: Any) -> "Tensor":
+        return self.op("Div", other)
+
+    def __matmul__(self, other: Any) -> "Tensor":
+        return self.op("MatMul", other)
+
+    def sum(self, axis: int, keep: bool = False) -> "Tensor":
+        return self.op("ReduceSum", [axis], keepdims=keep)
+
+    def mean(self, axis: int, keep: bool = False) -> "Tensor":
+        return self.op("ReduceMean", axes=[axis], keepdims=keep)
+
+    def max(self, axis: int, keep: bool = False) -> "Tensor":
+        return self.op("ReduceMax", axes=[axis], keepdims=keep)
+
+    def log_sum_exp(self, axis: int) -> "Tensor":
+        """Written out, because some runtimes' own operator overflows on far outliers."""
+        return (self - self.max(axis, keep=True)).op("Exp").sum(axis).op("Log") + self.max(axis)
+
+    def slice(self, axis: int, start: int, end: int = 2**62) -> "Tensor":
+        return self.op("Slice", [start], [end], [axis])
+
+    def expand(self, *axes: int) -> "Tensor":
+        return self.op("Unsqueeze", axes)
+
+
+# A tensor, its element type and its shape.
+Port = tuple[Tensor, int, Sequence[int | str]]
+
+
+class Graph:
+    def __init__(self, prefix: str = "t") -> None:
+        self._names = (f"{prefix}{number}" for number in count())
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+        self._inputs: list[onnx.ValueInfoProto] = []
+
+    def input(self, name: str, *shape: int | str) -> Tensor:
+        self._inputs.append(helper.make_tensor_value_info(name, FLOAT, shape))
+        return Tensor(self, name)
+
+    def tensor(self, value: Any) -> Tensor:
+        """Numbers become constants: float32, or int64 if they are whole."""
+        if isinstance(value, Tensor):
+            return value
+        array: AnyArray = np.asarray(value)
+        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        self._constants.append(numpy_helper.from_array(array, next(self._names)))
+        return Tensor(self, self._constants[-1].name)
+
+    def ops(self, operator: str, output_count: int, *inputs: Any, **attributes: Any) -> list[Tensor]:
+        names = [self.tensor(value).name for value in inputs]
+        outputs = [next(self._names) for _ in range(output_count)]
+        self._nodes.append(helper.make_node(operator, names, outputs, **attributes))
+        return [Tensor(self, name) for name in outputs]
+
+    def op(self, operator: str, *inputs: Any, **attributes: Any) -> Tensor:
+        return self.ops(operator, 1, *inputs, **attributes)[0]
+
+    def finish(self, name: str, outputs: Mapping[str, Port]) -> onnx.GraphProto:
+        for output_name, (tensor, _, _) in outputs.items():
+            self._nodes.append(helper.make_node("Identity", [tensor.name], [output_name]))
+        ports = [helper.make_tensor_value_info(key, kind, shape) for key, (_, kind, shape) in outputs.items()]
+        return helper.make_graph(self._nodes, name, self._inputs, ports, self._constants)

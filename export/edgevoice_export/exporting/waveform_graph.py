@@ -1,0 +1,76 @@
+"""The first paper's front end as ONNX operators, so that its graph needs nothing but a waveform."""
+
+import numpy as np
+
+from edgevoice.features.mfcc import DELTA_REACH_FRAMES, POWER_FLOOR, MfccSettings, mfcc_tables
+from edgevoice.scorers.gmm_hos import Statistic
+from edgevoice_export.exporting.graph import Tensor
+
+# As in the kernels.
+LPC_NOISE_FLOOR, SILENT_VARIANCE = 1e-5, 1e-18
+
+
+def windowed_frames(waveform: Tensor, settings: MfccSettings) -> Tensor:
+    """[frame, sample]."""
+    end = waveform.op("Size") - (settings.frame_samples - 1)
+    starts = waveform.graph.op("Range", 0, end, settings.hop_samples)
+    return (
+        waveform.op("Gather", starts.expand(1) + np.arange(settings.frame_samples)) * mfcc_tables(settings)[0]
+    )
+
+
+def _deltas(features: Tensor) -> Tensor:
+    reach = DELTA_REACH_FRAMES
+    padded = features.op("Pad", [reach, 0, reach, 0], mode="edge")
+    offsets = np.arange(-reach, reach + 1)
+    terms = [
+        padded.slice(0, reach + offset, offset - reach or 2**62) * (offset / np.square(offsets).sum())
+        for offset in offsets
+        if offset
+    ]
+    return sum(terms[1:], terms[0])
+
+
+def mfcc(frames: Tensor, settings: MfccSettings) -> Tensor:
+    """[frame, feature]."""
+    _, filters, basis = mfcc_tables(settings)
+    padded = frames.op("Pad", [0, 0, 0, 2 * (filters.shape[1] - 1) - settings.frame_samples])
+    spectrum = padded.expand(2).op("DFT", axis=1, onesided=1)
+    cepstra = ((spectrum * spectrum).sum(2) @ filters.T).op("Max", POWER_FLOOR).op("Log") @ basis.T
+    orders = [cepstra - cepstra.mean(0) if settings.mean_subtraction else cepstra]
+    for _ in range(settings.delta_orders):
+        orders.append(_deltas(orders[-1]))
+    return frames.graph.op("Concat", *orders, axis=1)
+
+
+def _lpc_residual(frames: Tensor, order: int, length: int) -> Tensor:
+    """Levinson's recursion, unrolled."""
+    graph = frames.graph
+    lags = [
+        (frames.slice(1, 0, length - lag) * frames.slice(1, lag)).sum(1, keep=True)
+        for lag in range(order + 1)
+    ]
+    correlation, error = graph.op("Concat", *lags, axis=1), lags[0] * (1 + LPC_NOISE_FLOOR)
+    inverse_filter = lags[0] * 0.0 + 1.0
+    for step in range(1, order + 1):
+        unexplained = (inverse_filter * correlation.op("Gather", np.arange(step, 0, -1), axis=1)).sum(
+            1, keep=True
+        )
+        reflection = unexplained.op("Neg") / error.op("Max", 1e-30)
+        longer = inverse_filter.op("Pad", [0, 0, 0, 1])
+        inverse_filter = longer + reflection * longer.op("Gather", np.arange(step, -1, -1), axis=1)
+        error = error - error * reflection * reflection
+    terms = [
+        inverse_filter.slice(1, k, k + 1) * frames.slice(1, order - k, length - k) for k in range(order + 1)
+    ]
+    return sum(terms[1:], terms[0])
+
+
+def mean_statistic(frames: Tensor, statistic: Statistic, settings: MfccSettings) -> Tensor:
+    if statistic.lpc_order:
+        frames = _lpc_residual(frames, statistic.lpc_order, settings.frame_samples)
+    centred = frames - frames.mean(1, keep=True)
+    variance = (centred * centred).mean(1, keep=True)
+    standard = variance.op("Greater", SILENT_VARIANCE).op("Where", centred / variance.op("Sqrt"), 0.0)
+    mean = standard.op("Pow", statistic.moment_row + 2.0).mean(1).mean(0)
+    return mean.op("Abs") if statistic.unsigned else mean
