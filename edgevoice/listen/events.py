@@ -1,0 +1,74 @@
+"""What passes between the listener and its adapters."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, TypeAlias
+
+from edgevoice.arrays import Float32, Samples
+from edgevoice.result import Decision, Result
+
+
+class Block(NamedTuple):
+    frames: Float32  # [frame, channel]; the listener keeps it, so it must not be written again
+    rate: int
+    follows_loss: bool = False
+    arrived_at: float = 0.0  # on the monotonic clock
+
+    @property
+    def duration_s(self) -> float:
+        return len(self.frames) / self.rate
+
+
+class MicrophoneReady(NamedTuple):
+    name: str
+    rate_hz: int
+    channels: int
+
+
+class MicrophoneAway(NamedTuple):
+    message: str
+
+
+class StillAway(NamedTuple):
+    """The sound system answered, and has no microphone to give yet."""
+
+
+class InputEnded(NamedTuple):
+    pass
+
+
+class VisitStarted(NamedTuple):
+    by: Literal["touch", "voice"]
+
+
+class TakeJudged(NamedTuple):
+    result: Result
+    asks_again: bool  # False after the last take, and after a stray sound
+
+
+class VisitEnded(NamedTuple):
+    decision: Decision
+    score: float | None
+    uncertain: bool
+    reason: str | None
+    failures: int
+    measures: Mapping[str, float | None]
+    model: str
+    takes: tuple[Samples, ...]  # the usable ones, with their room
+    rate: int
+
+
+Input: TypeAlias = Block | MicrophoneReady | MicrophoneAway | StillAway | InputEnded | None
+Event: TypeAlias = VisitStarted | TakeJudged | VisitEnded
+Command: TypeAlias = Literal["start", "finish", "reload", "stop"]
+
+
+class View(NamedTuple):
+    """All that the page and the lights may know."""
+
+    phase: Literal["away", "idle", "listening", "result"]
+    takes: int = 0  # usable ones so far
+    advice: str | None = None  # a refusal's reason
+    sounding_s: float = 0.0
+    level: float = 0.0  # 0 is the room, 1 is a strong voice
+    decision: Decision | None = None  # None when discreet
+    code: str | None = None

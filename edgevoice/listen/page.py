@@ -1,0 +1,114 @@
+"""Serves the kiosk's page on loopback, and keeps it up to date over a WebSocket."""
+
+import asyncio
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from edgevoice.errors import EdgevoiceError
+from edgevoice.listen.config import Config
+from edgevoice.listen.events import Command, View
+from edgevoice.listen.words import load_words
+
+STATIC_FOLDER = Path(__file__).with_name("static")
+FILES = {
+    "/": ("index.html", "text/html"),
+    "/kiosk.css": ("kiosk.css", "text/css"),
+    "/kiosk.js": ("kiosk.js", "text/javascript"),
+}
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'; base-uri 'none'",
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+}
+COMMANDS: dict[str, Command] = {"start": "start", "finish": "finish"}
+HEARTBEAT_S = 1.0
+
+
+class Page:
+    def __init__(self, config: Config, send: Callable[[Command], None]) -> None:
+        self._setup = {
+            "words": load_words(config.page.words),
+            "keep_days": config.recordings.keep_days,
+            "by_voice": config.visit.start_by_voice,
+        }
+        self._send = send
+        self._view, self._shown_at = View("away"), 0.0
+        self._wakers: set[asyncio.Event] = set()
+        self._files = {
+            path: ((STATIC_FOLDER / name).read_bytes(), kind) for path, (name, kind) in FILES.items()
+        }
+        application = web.Application(middlewares=[self._guard])
+        application.add_routes([web.get("/socket", self._socket), *(web.get(p, self._file) for p in FILES)])
+        self._loop = asyncio.new_event_loop()
+        self._runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.1)
+        self._hosts: set[str] = set()
+        threading.Thread(target=self._loop.run_forever, name="page", daemon=True).start()
+        try:
+            port = asyncio.run_coroutine_threadsafe(self._start(config.page.port), self._loop).result()
+        except OSError as error:
+            cause = os.strerror(error.errno or 0)
+            raise EdgevoiceError(f"The page cannot use port {config.page.port}: {cause}.") from None
+        self._hosts = {name + ("" if port == 80 else f":{port}") for name in ("127.0.0.1", "localhost")}
+        self.url = f"http://127.0.0.1:{port}/"
+
+    def show(self, view: View) -> None:
+        """The heartbeat comes from the caller's loop, so the page can tell when that has stopped."""
+        view = view._replace(sounding_s=round(view.sounding_s, 2), level=round(view.level * 20) / 20)
+        if view != self._view or time.monotonic() - self._shown_at > HEARTBEAT_S:
+            self._view, self._shown_at = view, time.monotonic()
+            for waker in tuple(self._wakers):
+                self._loop.call_soon_threadsafe(waker.set)
+
+    def close(self) -> None:
+        with suppress(TimeoutError):
+            asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result(2)
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+    async def _start(self, port: int) -> int:
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", port).start()
+        return int(self._runner.addresses[0][1])
+
+    @web.middleware
+    async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        """Keeps out other sites that are open in a browser on this machine, also after DNS rebinding."""
+        host, origin = request.headers.get("Host"), request.headers.get("Origin")
+        may_lack_origin = origin is None and request.path != "/socket"
+        if host not in self._hosts or not (may_lack_origin or origin == f"http://{host}"):
+            raise web.HTTPForbidden
+        return await handler(request)
+
+    async def _file(self, request: web.Request) -> web.Response:
+        content, kind = self._files[request.path]
+        return web.Response(body=content, content_type=kind, charset="utf-8", headers=HEADERS)
+
+    async def _socket(self, request: web.Request) -> web.WebSocketResponse:
+        socket = web.WebSocketResponse(max_msg_size=64, compress=False)
+        await socket.prepare(request)
+        waker = asyncio.Event()
+        pushing = asyncio.create_task(self._push(socket, waker))
+        self._wakers.add(waker)
+        try:
+            async for message in socket:
+                if message.data in COMMANDS:
+                    self._send(COMMANDS[message.data])
+        finally:
+            self._wakers.discard(waker)
+            pushing.cancel()
+        return socket
+
+    async def _push(self, socket: web.WebSocketResponse, waker: asyncio.Event) -> None:
+        """Sends only the latest view, so nothing piles up behind a slow browser."""
+        with suppress(ConnectionError):
+            await socket.send_json(self._setup)
+            while True:
+                await socket.send_json(self._view._asdict())
+                await waker.wait()
+                waker.clear()
