@@ -1,0 +1,72 @@
+"""How often lossy coding changes a decision: python -m benchmarks.lossy_coding [CACHE_FOLDER]
+
+Each recording of the training corpus is coded by ffmpeg, decoded to WAV so that nothing marks it as lossy,
+and screened by each built-in model. Losing or gaining a verdict counts as a change.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.timing import DATA
+from edgevoice import load_model, read_audio
+from edgevoice.model import built_in_names
+
+FILES_A_RUN = 50
+CODINGS = {
+    "FLAC, 48 kHz (lossless)": ("flac", "-ar 48000"),
+    **{
+        f"MP3, {kbps} kbit/s": ("mp3", f"-ar 44100 -c:a libmp3lame -b:a {kbps}k")
+        for kbps in (32, 64, 128, 192)
+    },
+    **{f"AAC, {kbps} kbit/s": ("m4a", f"-ar 44100 -c:a aac -b:a {kbps}k") for kbps in (32, 64, 128, 192)},
+    **{f"Opus, {kbps} kbit/s": ("opus", f"-c:a libopus -b:a {kbps}k") for kbps in (16, 32, 64, 128)},
+    "Vorbis, quality 3": ("ogg", "-ar 44100 -c:a libvorbis -q:a 3"),
+    "IMA ADPCM, 44.1 kHz": ("adpcm.wav", "-ar 44100 -c:a adpcm_ima_wav"),
+    "µ-law, 44.1 kHz": ("au", "-ar 44100 -c:a pcm_mulaw"),
+}
+
+
+def convert(sources: list[Path], folder: Path, suffix: str, options: str) -> list[Path]:
+    targets = [folder / f"{index}.{suffix}" for index in range(len(sources))]
+    finished = folder / f"finished.{suffix}.txt"
+    if not finished.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        for first in range(0, len(sources), FILES_A_RUN):
+            command = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
+            for source in sources[first : first + FILES_A_RUN]:
+                command += ["-i", str(source)]
+            for index, target in enumerate(targets[first : first + FILES_A_RUN]):
+                command += ["-map", str(index), *options.split(), str(target)]
+            subprocess.run(command, check=True)
+        finished.touch()
+    return targets
+
+
+def print_table(cache: Path) -> None:
+    originals = sorted((DATA / "svd" / "audio").iterdir())
+    models = {name: load_model(name) for name in built_in_names()}
+
+    def decisions(paths: list[Path]) -> list[list[str]]:
+        return [
+            [model.screen(*audio).decision for model in models.values()] for audio in map(read_audio, paths)
+        ]
+
+    before = decisions(originals)
+    print("| Coding |", " | ".join(f"`{name}`" for name in models), "|\n|---|" + "---|" * len(models))
+    for name, (suffix, options) in CODINGS.items():
+        folder = cache / "".join(filter(str.isalnum, name))
+        after = decisions(
+            convert(convert(originals, folder, suffix, options), folder, "wav", "-c:a pcm_f32le")
+        )
+        shares = [
+            sum(old[column] != new[column] for old, new in zip(before, after, strict=True)) / len(before)
+            for column in range(len(models))
+        ]
+        print(f"| {name} |", " | ".join(f"{100 * share:.1f} %" for share in shares), "|", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        print_table(Path(sys.argv[1] if sys.argv[1:] else scratch))

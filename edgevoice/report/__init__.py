@@ -1,0 +1,1 @@
+"""The printable report of `screen`: one self-contained page a recording."""

@@ -1,0 +1,118 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from scipy.stats import norm
+
+import synthetic
+from edgevoice import load_model, read_audio
+from edgevoice.cli.main import EXTRA_OF_MODULE
+from edgevoice.errors import CorpusError
+from edgevoice.model import built_in_names
+from edgevoice_export.calibration import GOALS, ClassScores
+from edgevoice_export.corpus import Entry, Example
+from support import run_edgevoice
+
+
+def class_scores(scores, goal="specificity", speakers=None):
+    speakers = range(len(scores)) if speakers is None else speakers
+    entries = [Entry(Path(), "", goal == "sensitivity", str(speaker)) for speaker in speakers]
+    return ClassScores(list(map(Example, entries, scores)), goal)
+
+
+@pytest.mark.parametrize("goal", GOALS)
+@pytest.mark.parametrize(("count", "target"), [(20, 0.9), (26, 0.85), (60, 0.95)])
+def test_the_target_holds_on_new_speakers_and_the_interval_covers(goal, count, target):
+    truths, covered = [], []
+    for scores in np.random.default_rng(0).standard_normal((500, count)):
+        own = class_scores(scores, goal)
+        threshold = own.threshold_for(target)
+        share = own.share_right(threshold)
+        assert share.value >= target
+        truths.append(norm.cdf(threshold) if goal == "specificity" else norm.sf(threshold))
+        covered.append(share.low <= truths[-1] <= share.high)
+    assert np.mean(truths) == pytest.approx(target, abs=0.012)
+    assert np.mean(covered) >= 0.93
+
+
+def test_a_speaker_with_many_recordings_counts_once():
+    once = class_scores(range(30))
+    repeated = class_scores([*range(30), *[0] * 100], speakers=[*range(30), *[0] * 100])
+    assert repeated.threshold_for(0.9) == pytest.approx(once.threshold_for(0.9))
+    assert repeated.share_right(27) == pytest.approx(once.share_right(27))
+
+
+def test_too_few_speakers_are_refused():
+    with pytest.raises(CorpusError, match="at least 20 normal speakers, and there are 19"):
+        class_scores(range(190), speakers=list(range(19)) * 10).threshold_for(0.9)
+    with pytest.raises(CorpusError, match="at least 99"):
+        class_scores(range(98)).threshold_for(0.99)
+    with pytest.raises(CorpusError, match="there are 0"):
+        class_scores([]).threshold_for(0.9)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """Synthetic speakers: 20 in each class."""
+    folder = tmp_path_factory.mktemp("Secret clinic")
+    for name, voice in (("monday", synthetic.HEALTHY), ("disordered", synthetic.HOARSE)):
+        (folder / name).mkdir()
+        for seed in range(20):
+            samples = synthetic.vowel(0.7, f0_hz=130 + 4 * seed, seed=seed, **voice)
+            soundfile.write(folder / name / f"Secret {seed}.wav", samples, 25000)
+    lines = [f"{path},{int('disordered' in path.parts)},Secret {path}" for path in folder.glob("*/*.wav")]
+    (folder / "both.csv").write_text("\n".join(["path,label,speaker", *lines]))
+    return folder
+
+
+def decisions(model, folder):
+    return [model.screen(*read_audio(path)).decision for path in folder.iterdir()]
+
+
+@pytest.mark.parametrize("name", built_in_names())
+def test_healthy_voices_alone_move_only_the_threshold_and_its_band(site, tmp_path, name):
+    words = ["--healthy", "--one-speaker-per-file", "--model", name, "--specificity", 0.8]
+    printed = run_edgevoice("calibrate", site / "monday", *words, "-o", tmp_path / "a.evm").stdout
+    assert "Specificity: 0.80, 95 % interval 0.58 to 0.92" in printed and "Sensitivity: unknown" in printed
+    old, new = load_model(name), load_model(tmp_path / "a.evm")
+    assert decisions(new, site / "monday").count("normal") == 16
+    audio = read_audio(site / "monday" / "Secret 0.wav")
+    assert new.screen(*audio).score == old.screen(*audio).score
+    shift = new.data.threshold - old.data.threshold
+    assert new.data.uncertain_band == pytest.approx(np.add(old.data.uncertain_band, shift))
+    assert new.data.provenance["credit"] == old.data.provenance["credit"]
+
+
+def test_a_sensitivity_without_the_export_extra(site, tmp_path):
+    script = (
+        f"import sys; sys.modules.update(dict.fromkeys({list(EXTRA_OF_MODULE)}))\n"
+        "from edgevoice.cli.main import main; sys.exit(main())"
+    )
+    words = ["calibrate", site / "both.csv", "--sensitivity", "0.9", "--json", "-o", tmp_path / "a.evm"]
+    facts = json.loads(subprocess.check_output([sys.executable, "-c", script, *words]))
+    model = load_model(tmp_path / "a.evm")
+    assert facts == {"threshold": model.data.threshold, **model.data.provenance["calibration"]}
+    assert (
+        decisions(model, site / "disordered").count("pathological") / 20
+        == facts["sensitivity"]["value"]
+        == 0.9
+    )
+    assert decisions(model, site / "monday").count("normal") / 20 == facts["specificity"]["value"]
+    assert b"secret" not in (tmp_path / "a.evm").read_bytes().lower()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--healthy", "names no speakers"),
+        ("--one-speaker-per-file", "folder named for its class"),
+        ("--healthy --one-speaker-per-file --sensitivity 0.9", "20 pathological speakers"),
+    ],
+)
+def test_a_refusal_writes_nothing(site, tmp_path, words, cause):
+    done = run_edgevoice("calibrate", site / "monday", *words.split(), "-o", tmp_path / "a.evm", status=1)
+    assert cause in done.stderr and not list(tmp_path.iterdir())
