@@ -1,0 +1,54 @@
+"""Downloads kept by checksum, and the lists that say which of them belong together."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from edgevoice import __version__
+from edgevoice.files import write_atomically
+from edgevoice_export.flash.board.manifest import sha256, sha256_of_file
+
+
+class Package(NamedTuple):
+    """A wheel or a .deb. Only the second has an address and an entry for apt's index."""
+
+    filename: str
+    size_bytes: int
+    checksum: str
+    url: str = ""
+    index_entry: str = ""
+
+
+class Cache:
+    def __init__(self, folder: Path, refresh: bool = False) -> None:
+        self.folder, self.refresh = folder, refresh
+
+    def holds(self, package: Package) -> bool:
+        path = self.folder / package.checksum
+        return path.is_file() and sha256_of_file(path) == package.checksum
+
+    def read(self, package: Package) -> bytes:
+        return (self.folder / package.checksum).read_bytes()
+
+    def add(self, content: bytes) -> None:
+        self._write(sha256(content), content)
+
+    def _write(self, name: str, content: bytes) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(self.folder / name, content)
+
+    def remembered(
+        self, question: list[str], resolve: Callable[[], list[Package]], *, must_hold: bool = False
+    ) -> list[Package]:
+        """Resolves once, so that every card gets the same packages and later runs need no network."""
+        name = sha256(json.dumps([__version__, *question]).encode()) + ".json"
+        try:
+            packages = [Package(*fields) for fields in json.loads((self.folder / name).read_bytes())]
+            if not self.refresh and (not must_hold or all(map(self.holds, packages))):
+                return packages
+        except (FileNotFoundError, ValueError, TypeError):
+            pass
+        packages = resolve()
+        self._write(name, json.dumps(packages).encode())
+        return packages
