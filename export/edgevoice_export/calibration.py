@@ -11,12 +11,21 @@ from edgevoice.errors import CorpusError
 from edgevoice.model_data import ModelData
 from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.splits import CLASS_NAMES, speaker_numbers
-from edgevoice_export.evaluation.metrics import Estimate, proportion
+from edgevoice_export.evaluation.metrics import Estimate
 
 Goal = Literal["specificity", "sensitivity"]
 GOALS: tuple[Goal, Goal] = ("specificity", "sensitivity")
 MIN_SPEAKERS = 20
 ROUNDING = 1e-9
+
+
+def _beta_quantile(share: float, a: float, b: float) -> float:
+    """Summed over log-odds, where the density is smooth for any a and b. A kiosk has no SciPy."""
+    log_odds = np.linspace(-40, 40, 8001)
+    log_density = a * log_odds - (a + b) * np.logaddexp(0, log_odds)
+    density = np.exp(log_density - log_density.max())
+    below = (np.cumsum(density) - density / 2) / density.sum()
+    return 1 / (1 + math.exp(-np.interp(share, below, log_odds)))
 
 
 class ClassScores:
@@ -32,8 +41,14 @@ class ClassScores:
         self._weights = 1 / recordings_of[speakers]
 
     def share_right(self, threshold: float) -> Estimate | None:
-        right = (self._scores >= threshold) == self.pathological
-        return proportion(min(float(self._weights[right].sum()), self.speakers), self.speakers)
+        """With Clopper and Pearson's interval, which holds though these scores chose the threshold."""
+        if not self.speakers:
+            return None
+        is_right = (self._scores >= threshold) == self.pathological
+        right, wrong = (float(self._weights[chosen].sum()) for chosen in (is_right, ~is_right))
+        low = _beta_quantile(0.025, right, wrong + 1) if right else 0.0
+        high = _beta_quantile(0.975, right + 1, wrong) if wrong else 1.0
+        return Estimate(right / (right + wrong), low, high)
 
     def threshold_for(self, target: float) -> float:
         """Meets the target on these speakers and, on average, on new ones.

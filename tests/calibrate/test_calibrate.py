@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from scipy.stats import norm
+from scipy.stats import binomtest, norm
 
 import synthetic
 from edgevoice import load_model, read_audio
@@ -36,7 +36,13 @@ def test_the_target_holds_on_new_speakers_and_the_interval_covers(goal, count, t
         truths.append(norm.cdf(threshold) if goal == "specificity" else norm.sf(threshold))
         covered.append(share.low <= truths[-1] <= share.high)
     assert np.mean(truths) == pytest.approx(target, abs=0.012)
-    assert np.mean(covered) >= 0.93
+    assert np.mean(covered) >= 0.95
+
+
+@pytest.mark.parametrize(("right", "count"), [(0, 20), (1, 20), (18, 20), (20, 20), (900, 1000)])
+def test_the_interval_is_scipys_exact_one(right, count):
+    expected = (right / count, *binomtest(right, count).proportion_ci())
+    assert class_scores(range(count)).share_right(right - 0.5) == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_speaker_with_many_recordings_counts_once():
@@ -77,7 +83,7 @@ def decisions(model, folder):
 def test_healthy_voices_alone_move_only_the_threshold_and_its_band(site, tmp_path, name):
     words = ["--healthy", "--one-speaker-per-file", "--model", name, "--specificity", 0.8]
     printed = run_edgevoice("calibrate", site / "monday", *words, "-o", tmp_path / "a.evm").stdout
-    assert "Specificity: 0.80, 95 % interval 0.58 to 0.92" in printed and "Sensitivity: unknown" in printed
+    assert "Specificity: 0.80, 95 % interval 0.56 to 0.94" in printed and "Sensitivity: unknown" in printed
     old, new = load_model(name), load_model(tmp_path / "a.evm")
     assert decisions(new, site / "monday").count("normal") == 16
     audio = read_audio(site / "monday" / "Secret 0.wav")
