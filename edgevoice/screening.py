@@ -8,14 +8,18 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from edgevoice.arrays import Samples
 from edgevoice.audio.folders import recordings_in
+from edgevoice.audio.lossy import LossySamples
 from edgevoice.audio.read import read_audio
 from edgevoice.errors import EdgevoiceError
 from edgevoice.model import Model, load_model
 from edgevoice.result import Result
 
 UNREADABLE = "unreadable"
+LOSSY_CAVEAT = "The recording's lossy compression may have changed this decision."
 # Files go to a worker in parcels: enough to repay the trip, and few enough to keep the rows coming.
 PARCEL_FILES, PARCEL_BYTES = 16, 2 << 20
 FEWEST_PARCELS_FOR_WORKERS = 4
@@ -43,6 +47,7 @@ class Screening(NamedTuple):
     model_source: str | None = None
     channel: int | None = None
     measures: bool = False
+    allow_lossy: bool = False
     report: bool = False
     sex: str | None = None
 
@@ -68,10 +73,13 @@ class Screening(NamedTuple):
 
     def _screen(self, path: str) -> Outcome:
         try:
-            audio = read_audio(path, self.channel)
-            return self._outcome(
-                path, self.model.screen(*audio, measures=self.measures or self.report), audio
-            )
+            samples, rate = read_audio(path, self.channel)
+            at_own_risk = self.allow_lossy and isinstance(samples, LossySamples)
+            audio = np.asarray(samples) if at_own_risk else samples, rate
+            result = self.model.screen(*audio, measures=self.measures or self.report)
+            if at_own_risk and result.score is not None:
+                result = result._replace(message=LOSSY_CAVEAT)
+            return self._outcome(path, result, audio)
         except EdgevoiceError as error:
             return self._failed(path, str(error).removeprefix(f"{path}: "))
         except MemoryError:

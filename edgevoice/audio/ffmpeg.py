@@ -14,13 +14,14 @@ from typing import IO
 
 import numpy as np
 
+from edgevoice.audio.lossy import LOSSY_COMMENT
 from edgevoice.audio.source import BLOCK_SAMPLES, Blocks, Source
 from edgevoice.errors import AudioError
 from edgevoice.limits import check_audio
 
 AU_HEADER = struct.Struct(">4xI8xII")  # where the samples start, the rate and the channel count
 LOSSLESS = ("pcm", "alac", "flac", "wmalossless")
-CODING_NAMES = {"opus": "Opus", "vorbis": "Vorbis"}
+MP4_INDEX_BYTES = 1 << 19
 
 
 def open_with_ffmpeg(path: Path, demuxer: str, cleanup: ExitStack) -> Source:
@@ -44,8 +45,17 @@ def open_with_ffmpeg(path: Path, demuxer: str, cleanup: ExitStack) -> Source:
 
 def _conversion(path: Path) -> str:
     target = path.with_suffix(".converted.wav" if path.suffix.lower() == ".wav" else ".wav")
-    words = ["ffmpeg", "-i", str(path.absolute()), str(target.absolute())]
+    comment = [] if _is_apple_lossless(path) else ["-metadata", f"comment={LOSSY_COMMENT}"]
+    words = ["ffmpeg", "-i", str(path.absolute()), *comment, str(target.absolute())]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _is_apple_lossless(path: Path) -> bool:
+    """An M4A names its coding in its index, which is at one end of the file."""
+    with path.open("rb") as stream:
+        head = stream.read(MP4_INDEX_BYTES)
+        stream.seek(max(0, path.stat().st_size - MP4_INDEX_BYTES))
+        return re.search(rb"stsd.{12}alac", head + stream.read(), re.DOTALL) is not None
 
 
 @contextmanager
@@ -76,7 +86,7 @@ def _output_of(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> Source:
     if claimed := re.search(r"^  Duration: (\d+):(\d+):(\d+)", described, re.MULTILINE):
         check_audio((int(claimed[1]) * 3600 + int(claimed[2]) * 60 + int(claimed[3])) * rate, rate)
     mapping = re.search(r"^  Stream #0:\d+ -> #0:0 \((\w+)", described, re.MULTILINE)
-    coding = mapping[1] if mapping else "unknown"
+    is_lossless = mapping and mapping[1].startswith(LOSSLESS)
 
     def blocks() -> Blocks:
         while content := output.read(BLOCK_SAMPLES // channels * channels * 4):
@@ -86,5 +96,4 @@ def _output_of(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> Source:
         if process.wait():
             raise damaged
 
-    lossy_coding = None if coding.startswith(LOSSLESS) else CODING_NAMES.get(coding, coding.upper())
-    return Source(rate, channels, blocks, None, lossy_coding=lossy_coding)
+    return Source(rate, channels, blocks, None, lossy=not is_lossless)

@@ -13,7 +13,7 @@ INT24 = "int24"
 MAX_CHUNKS = 1000
 # Fewer bytes than this after the samples are padding or a tag, not a lost part of the recording.
 STRAY_BYTES = 256
-TAIL_BYTES = 4096
+TAGS_BYTES = 4096
 
 
 class Chunk(NamedTuple):
@@ -50,8 +50,8 @@ def true_length(stream: BinaryIO, samples: Chunk, size: int) -> int:
         if any(_starts_chunk(stream, at, size) for at in {end, end + samples.length % 2}):
             return samples.length
     # The samples run to the end of the file, or to a list of tags that ends it.
-    stream.seek(max(samples.start, size - TAIL_BYTES))
-    _, found, tags = stream.read(TAIL_BYTES).rpartition(b"LIST")
+    stream.seek(max(samples.start, size - TAGS_BYTES))
+    _, found, tags = stream.read(TAGS_BYTES).rpartition(b"LIST")
     if found and int.from_bytes(tags[:4], "little") == len(tags) - 4:
         return available - len(found + tags)
     return available

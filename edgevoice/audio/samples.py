@@ -6,6 +6,7 @@ import numpy as np
 
 from edgevoice.arrays import AnyArray, Samples
 from edgevoice.audio.channels import voice_channel
+from edgevoice.audio.lossy import LossySamples
 from edgevoice.errors import AudioError
 from edgevoice.limits import check_audio
 
@@ -17,7 +18,7 @@ def as_samples(samples: Any, rate: Any) -> tuple[Samples, int]:
     if type(rate) is not int:
         rate = _whole_hertz(rate)
     try:
-        array = np.asarray(samples)
+        array = samples if type(samples) is LossySamples else np.asarray(samples)
     except (TypeError, ValueError):
         raise AudioError("The samples must be an array of numbers, with channels of equal length.") from None
     if array.dtype is _FLOAT32 and array.ndim == 1:
@@ -29,7 +30,7 @@ def as_samples(samples: Any, rate: Any) -> tuple[Samples, int]:
         found = f"a {array.ndim}-D array of {array.dtype}" if array.ndim else type(samples).__name__
         raise AudioError(f"The samples must be a 1-D or 2-D array of real numbers, not {found}.")
     channel = _one_channel(array, rate)
-    converted = np.empty(len(channel), np.float32)
+    converted = np.empty_like(channel, np.float32)
     copy_at_full_scale(channel, converted)
     return converted, rate
 

@@ -13,7 +13,6 @@ from edgevoice.errors import AudioError
 UNKNOWN_LENGTH = 2**63 - 1
 UNKNOWN_FORMAT, UNKNOWN_CODING = 1, 18  # libsndfile's error numbers
 LOSSLESS = ("PCM", "FLOAT", "DOUBLE", "ALAC", "DWVW", "DPCM", "ULAW", "ALAW")
-CODING_NAMES = {"MPEG_LAYER_III": "MP3", "OPUS": "Opus", "VORBIS": "Vorbis"}
 
 
 class _Forwards(soundfile.SoundFile):  # type: ignore[misc]
@@ -65,7 +64,7 @@ def open_sndfile(stream: BinaryIO) -> Source:
         channels,
         blocks,
         None if frames == UNKNOWN_LENGTH else frames,
-        lossy_coding=None if coding.startswith(LOSSLESS) else CODING_NAMES.get(coding, coding),
+        lossy=not coding.startswith(LOSSLESS),
     )
 
 

@@ -19,7 +19,7 @@ class Source(NamedTuple):
     frames: int | None  # the most that blocks() can give, if that is known
     counted: bool = False  # `frames` comes from the file's size, so memory may be set aside for it
     voice: int | None = None  # the voice's column, where the format says which it is
-    lossy_coding: str | None = None
+    lossy: bool = False
 
 
 def column_of(channel: int, channels: int) -> int:

@@ -3,7 +3,8 @@
 import struct
 from typing import BinaryIO
 
-from edgevoice.audio.pcm import INT24, chunks, pcm_source, read_exactly, sample_bytes, true_length
+from edgevoice.audio.lossy import LOSSY_COMMENT
+from edgevoice.audio.pcm import INT24, TAGS_BYTES, chunks, pcm_source, read_exactly, sample_bytes, true_length
 from edgevoice.audio.source import Source
 from edgevoice.errors import AudioError
 
@@ -21,12 +22,14 @@ LENGTH_IS_IN_DS64 = 0xFFFFFFFF
 
 def open_wav(stream: BinaryIO, size: int) -> Source | None:
     """None for a coding or a layout that is left to libsndfile."""
-    layout, long_length = b"", LENGTH_IS_IN_DS64
+    layout, long_length, lossy = b"", LENGTH_IS_IN_DS64, False
     for chunk in chunks(stream, 12, size):
         if chunk.tag == b"ds64":
             (long_length,) = struct.unpack("<8xQ", read_exactly(stream, 16))
         elif chunk.tag == b"fmt ":
             layout = read_exactly(stream, min(chunk.length, 26))
+        elif chunk.tag == b"LIST":
+            lossy |= LOSSY_COMMENT.encode() in stream.read(min(chunk.length, TAGS_BYTES))
         elif chunk.tag == b"data" and len(layout) >= 16:
             break
     else:
@@ -39,7 +42,7 @@ def open_wav(stream: BinaryIO, size: int) -> Source | None:
     length = true_length(stream, chunk, size)
     sample_type = SAMPLE_TYPES.get((coding, (bits + 7) // 8))
     if sample_type and channels and frame_bytes == channels * sample_bytes(sample_type):
-        return pcm_source(stream, chunk.start, length, sample_type, rate, channels)
+        return pcm_source(stream, chunk.start, length, sample_type, rate, channels)._replace(lossy=lossy)
     if length > chunk.length:
         raise AudioError("The WAV header gives too short a length. Save the recording again as 16-bit WAV.")
     return None

@@ -41,6 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--channel", type=_from_one, metavar="N", help="counted from 1 (default: the one with the voice)"
     )
+    parser.add_argument(
+        "--allow-lossy", action="store_true", help="screen MP3, AAC and Opus too, which can change decisions"
+    )
     parser.add_argument("--jobs", type=_from_one, metavar="N", help="worker processes (default: one a core)")
 
 
@@ -51,6 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.model,
         arguments.channel,
         arguments.measures,
+        arguments.allow_lossy,
         bool(arguments.report),
         SEXES.get(arguments.sex),
     )

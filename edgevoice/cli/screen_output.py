@@ -43,6 +43,8 @@ def as_text(path: str, result: Result, measures: bool) -> str:
         f"{printable(path)}: {result.decision}{', but uncertain' * result.uncertain} "
         f"(score {result.score:+.2f} by the {result.stage} stage, vowel from {start_s:.2f} to {end_s:.2f} s)"
     ]
+    if result.message:
+        lines[0] += f" {result.message}"
     width = max(len(measure.label) for measure in MEASURES.values())
     for key, value in _measures(result, measures).items():
         label, unit, decimals, _ = MEASURES[key]

@@ -76,7 +76,7 @@ def _outcome(result: Result, model: Model) -> Markup:
         words = element("div", element("strong", "No verdict"), f" ({result.reason})")
         return element("header", element("div", words, element("p", printable(result.message or ""))))
     title, caveat = VERDICTS[result.decision]
-    caveat += UNCERTAIN * result.uncertain
+    caveat += UNCERTAIN * result.uncertain + f" {result.message or ''}"
     words = element("div", element("strong", title), f" ({result.decision})", element("p", caveat))
     scale = drawing.score_scale(result.score, model.data.threshold, model.data.uncertain_band)
     return element("header", words, scale, class_=result.decision)

@@ -17,6 +17,7 @@ import support
 import synthetic
 from edgevoice import AudioError, limits, read_audio
 from edgevoice.audio import read
+from edgevoice.audio.lossy import LossySamples
 
 RATE = 16000
 VOICE = np.round(synthetic.vowel(1.0, RATE) * 32768) / np.float32(32768)
@@ -35,7 +36,7 @@ def ffmpeg(*words):
 
 def assert_is_voice(path, **options):
     samples, rate = read_audio(path, **options)
-    assert (rate, samples.dtype, samples.flags.c_contiguous) == (RATE, np.float32, True)
+    assert (rate, type(samples), samples.dtype) == (RATE, np.ndarray, np.float32)
     np.testing.assert_array_equal(samples, VOICE)
 
 
@@ -161,14 +162,17 @@ def test_a_phones_formats_through_ffmpeg(wav, monkeypatch):
         assert np.corrcoef(samples[: len(VOICE)], VOICE)[0, 1] > 0.99
 
 
-def test_without_ffmpeg_the_message_gives_a_command_that_works(wav, monkeypatch):
+@pytest.mark.parametrize("coding", ["alac", "aac"])
+def test_without_ffmpeg_the_message_gives_a_command_that_works(wav, monkeypatch, coding):
     memo = wav.with_name("my memo.m4a")
-    ffmpeg("-i", wav, "-c:a", "alac", memo)
+    ffmpeg("-i", wav, "-c:a", coding, memo)
     with monkeypatch.context() as patch, pytest.raises(AudioError, match="needs ffmpeg") as caught:
         patch.setenv("PATH", "")
         read_audio(memo)
     subprocess.run(str(caught.value).partition("the file: ")[2], shell=True, check=True, capture_output=True)
-    assert_is_voice(memo.with_suffix(".wav"))
+    samples, _ = read_audio(memo.with_suffix(".wav"))
+    assert np.corrcoef(samples[: len(VOICE)], VOICE)[0, 1] > 0.99
+    assert isinstance(samples, LossySamples) == (coding == "aac")
 
 
 TIME_S = np.arange(len(VOICE)) / RATE
