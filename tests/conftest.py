@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 import support
 from edgevoice.core import library
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for tests that import onnxruntime themselves
+
 settings.register_profile(
     "seeded",
     derandomize=True,

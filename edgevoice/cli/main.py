@@ -30,6 +30,7 @@ EXTRA_OF_MODULE = {
     "gpiozero": "kiosk",
     "onnxruntime": "onnx",
     **dict.fromkeys(["joblib", "matplotlib", "onnx", "scipy", "sklearn", "tqdm"], "export"),
+    **dict.fromkeys(["fatfs", "packaging", "platformdirs", "pysequoia", "tomlkit", "yaml"], "export"),
 }
 INTERRUPTED, PIPE_CLOSED = 130, 141
 

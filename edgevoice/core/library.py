@@ -67,7 +67,7 @@ class _Scratch(threading.local):
 _scratch = _Scratch()
 
 
-def pointer(array: AnyArray) -> Any:
+def pointer(array: Any) -> Any:
     """A typed pointer that keeps the array alive. cffi refuses a wrong type or a gap between elements."""
     return ffi.from_buffer(_POINTER_TYPES[array.dtype.char], array)
 

@@ -52,7 +52,8 @@ class SecondStage(NamedTuple):
             raise ModelError(f"The second stage must give its {', '.join(cls._fields)}.") from None
         if stage.statistic not in STATISTICS or not stage.spread > 0 or not stage.band_low <= stage.band_high:
             raise ModelError(
-                f"The second stage needs one of {', '.join(STATISTICS)}, a spread above 0 and an ordered band."
+                f"The second stage needs a statistic ({', '.join(STATISTICS)}), "
+                "a spread above 0 and an ordered band."
             )
         return stage
 
@@ -79,7 +80,8 @@ def checked_mixtures(data: ModelData, *shape: int | None) -> Mixtures:
     )
     if variances.min() < SMALLEST_VARIANCE or max(variances.max(), np.abs(means).max()) > LARGEST_PARAMETER:
         raise ModelError(
-            f"The 'variances' must lie from {SMALLEST_VARIANCE:g} to {LARGEST_PARAMETER:g}, as must the size of the 'means'."
+            f"The 'variances' must lie from {SMALLEST_VARIANCE:g} to {LARGEST_PARAMETER:g}, "
+            f"and the 'means' within {LARGEST_PARAMETER:g} of zero."
         )
     flat = (-1, *means.shape[-2:])
     return Mixtures(weights.reshape(flat[:2]), means.reshape(flat), variances.reshape(flat))

@@ -37,7 +37,7 @@ class _HmmScorer:
         return self.feature_settings.contours(take.samples, take.rate)
 
     def scores(self, contours: Contours, lengths: Int32) -> Float64:
-        """log p(X | pathological) - log p(X | normal) per frame, for each of several takes laid end to end."""
+        """log p(X | pathological) - log p(X | normal) per frame, for each of some takes laid end to end."""
         normal, pathological = map(Chain.log_likelihoods, self.chains, self.emissions(contours, lengths))
         return (pathological - normal) / lengths
 

@@ -3,6 +3,7 @@
 import multiprocessing
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib.util import find_spec
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -13,11 +14,12 @@ _bar_in_use = threading.Lock()
 
 def progress(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
     """Shows a bar on a terminal, unless this runs in a worker or under another bar."""
-    from tqdm import tqdm
-
-    if multiprocessing.parent_process() or not _bar_in_use.acquire(blocking=False):
+    # `calibrate` runs on a kiosk, which has no tqdm.
+    if multiprocessing.parent_process() or not find_spec("tqdm") or not _bar_in_use.acquire(blocking=False):
         yield from items
         return
+    from tqdm import tqdm
+
     try:
         yield from tqdm(items, label, total, leave=False, disable=None)
     finally:

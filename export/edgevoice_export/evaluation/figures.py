@@ -57,10 +57,10 @@ def histogram(values: Float64, labels: Flags, name: str) -> Figure:
     def draw(axes: "Axes") -> None:
         finite = np.isfinite(values)
         # A few wild voices would squeeze all of the others into one bar.
-        limits = np.quantile(values[finite], [0.01, 0.98]) if finite.any() else (0, 1)
-        edges = np.histogram_bin_edges([], 40, tuple(limits)).tolist()
+        low, high = np.quantile(values[finite], [0.01, 0.98]) if finite.any() else (0, 1)
+        edges = np.histogram_bin_edges([], 40, (low, high)).tolist()
         for own, class_name, hatch in zip((~labels, labels), CLASS_NAMES, ("", "///"), strict=True):
-            axes.hist(values[own & finite].clip(*limits), edges, alpha=0.6, hatch=hatch, label=class_name)
+            axes.hist(values[own & finite].clip(low, high), edges, alpha=0.6, hatch=hatch, label=class_name)
         axes.set(xlabel=name, ylabel="Recordings")
 
     return Figure(f"{name}, by class. The end bars hold all that lies beyond them.", draw)

@@ -46,7 +46,7 @@ def plain_facts(facts: Any) -> Any:
         return [plain_facts(item) for item in facts]
     if not isinstance(facts, dict):
         return facts
-    plain = {}
+    plain: dict[str, Any] = {}
     for key, value in facts.items():
         if isinstance(value, Estimate):
             plain[key], plain[f"{key}_interval"] = value.value, value[1:]

@@ -130,7 +130,7 @@ def _nested(trainer: HmmTrainer, recordings: Sequence[Recording]) -> Findings:
         "age_matched_auc": metrics.age_matched_auc(verdicts.scores, entries),
     }
     rows = [["Nested cross-validation", *map(estimate_text, facts.values())]]
-    note = "Each fold's features, states and size were chosen by a sweep over the other folds alone, as --tune does."
+    note = "Each fold's options were chosen by a sweep over the other folds alone, as --tune does."
     return Findings(
         facts,
         [

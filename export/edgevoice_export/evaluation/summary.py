@@ -138,7 +138,7 @@ def _groups(entries: Sequence[Entry], verdicts: Verdicts) -> Findings:
 
 def _baselines(recordings: Sequence[Recording]) -> Findings:
     """How far one can get without listening to the voice."""
-    shortcuts = {
+    shortcuts: dict[str, list[float | None]] = {
         "age": [recording.entry.age for recording in recordings],
         "duration": [recording.duration_s for recording in recordings],
         "level": [recording.level_db for recording in recordings],
@@ -149,7 +149,7 @@ def _baselines(recordings: Sequence[Recording]) -> Findings:
         entries = [
             recording.entry for recording, value in zip(recordings, values, strict=True) if value is not None
         ]
-        known = np.array([value for value in values if value is not None], float)
+        known = np.array([value for value in values if value is not None], np.float64)
         if overall := metrics.auc_estimate(known, entries):
             facts[name] = {"auc": overall, "age_matched_auc": metrics.age_matched_auc(known, entries)}
             rows.append(

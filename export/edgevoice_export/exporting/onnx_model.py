@@ -14,6 +14,7 @@ from edgevoice.model_data import ModelData
 from edgevoice.scorers import make_scorer, onnx_graph
 from edgevoice.scorers.gmm_hos import STATISTICS, GmmHosScorer
 from edgevoice.scorers.hmm import ContinuousHmmScorer, DiscreteHmmScorer
+from edgevoice.scorers.measures import MeasuresScorer
 from edgevoice_export.exporting import waveform_graph
 from edgevoice_export.exporting.graph import BOOL, FLOAT, INT64, IR_VERSION, OPSET, Graph, Tensor
 
@@ -32,8 +33,9 @@ def _frame_input(graph: Graph, feature_count: int) -> Tensor:
 
 def _log_likelihoods(features: Tensor, mixtures: Mixtures) -> Tensor:
     """[frame, mixture]."""
-    distances = (features.expand(1, 2) - mixtures.means) * mixtures.scales
-    return ((distances * distances).sum(3).op("Neg") + mixtures.log_constants).log_sum_exp(2)
+    distances: Tensor = (features.expand(1, 2) - mixtures.means) * mixtures.scales
+    terms: Tensor = (distances * distances).sum(3).op("Neg") + mixtures.log_constants
+    return terms.log_sum_exp(2)
 
 
 def _ratio(by_class: Tensor) -> Tensor:
@@ -94,7 +96,13 @@ def _continuous_hmm(graph: Graph, scorer: ContinuousHmmScorer) -> Scoring:
     return _forward(by_state.op("Reshape", [-1, 2, scorer.state_count]), scorer)
 
 
+def _measures(graph: Graph, scorer: MeasuresScorer) -> Scoring:
+    standard = (graph.input("inputs", len(scorer.weights)) - scorer.centres) * scorer.scales
+    return Scoring((standard * scorer.weights).sum(0) + scorer.typical_score, ["measures"])
+
+
 BUILDERS: dict[str, Callable[[Graph, Any], Scoring]] = {
+    "measures": _measures,
     "gmm-hos": _gmm_hos,
     "hmm-discrete": _discrete_hmm,
     "hmm-continuous": _continuous_hmm,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from edgevoice.arrays import AnyArray, Contours, Float64
+from edgevoice.arrays import AnyArray, Contours, Float32, Float64
 from edgevoice.core.mixtures import finite_log
 from edgevoice.model_data import ModelData
 from edgevoice.scorers.gmm_hos import GmmHosFeatures, SecondStage
@@ -80,12 +80,23 @@ def _codeword_probes(arrays: Arrays, rng: np.random.Generator) -> list[Contours]
     return [clear if clear.size else contours.copy()]
 
 
+def _measures_score(data: ModelData, inputs: Float32) -> float:
+    arrays = data.arrays
+    return float((inputs - arrays["centres"]) * arrays["scales"] @ arrays["weights"] + arrays["bias"][0])
+
+
+def _measures_probes(arrays: Arrays, rng: np.random.Generator) -> list[Float32]:
+    draws = arrays["centres"] + rng.normal(0, 2, (8, len(arrays["centres"]))) / arrays["scales"]
+    return list(draws.astype(np.float32))
+
+
 class Reference(NamedTuple):
     score: Callable[[ModelData, Any], float]
     probes: Callable[[Arrays, np.random.Generator], list[Any]]  # inputs for the scorer
 
 
 REFERENCES = {
+    "measures": Reference(_measures_score, _measures_probes),
     "gmm-hos": Reference(
         _gmm_hos_score, lambda *given: [GmmHosFeatures(own, 3.0) for own in _gaussian_probes(*given)]
     ),

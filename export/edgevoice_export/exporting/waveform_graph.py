@@ -22,8 +22,8 @@ def windowed_frames(waveform: Tensor, settings: MfccSettings) -> Tensor:
 def _deltas(features: Tensor) -> Tensor:
     reach = DELTA_REACH_FRAMES
     padded = features.op("Pad", [reach, 0, reach, 0], mode="edge")
-    offsets = np.arange(-reach, reach + 1)
-    terms = [
+    offsets = range(-reach, reach + 1)
+    terms: list[Tensor] = [
         padded.slice(0, reach + offset, offset - reach or 2**62) * (offset / np.square(offsets).sum())
         for offset in offsets
         if offset

@@ -1,7 +1,8 @@
 """Trains the second paper's HMMs on the features that PCA ranks highest."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import groupby, product
 from typing import Any, ClassVar, NamedTuple
@@ -31,7 +32,7 @@ from edgevoice_export.training.relevance import VARIANCE_SHARE, feature_relevanc
 Examples = Sequence[Example[Contours]]
 
 STATE_COUNTS = (3, 5, 10)
-VARIANCE_FLOOR_SHARE = 0.01
+FLOOR_SHARES = (0.01, 0.1, 1.0)  # a high floor stops a state from learning one speaker
 MAP_THRESHOLD = 0.0  # equal priors
 
 
@@ -43,6 +44,12 @@ class Shape(NamedTuple):
     states: int
 
 
+def _feature_option(default: int) -> int:
+    return option(
+        default, "how many of the best-ranked features to keep", type=between(1, len(FEATURE_NAMES))
+    )
+
+
 def _stacked(chains: Sequence[Chain], emitters: Sequence[dict[str, Any]]) -> dict[str, AnyArray]:
     classes = [
         {"start": chain.start, "transitions": chain.transitions, **own}
@@ -52,16 +59,14 @@ def _stacked(chains: Sequence[Chain], emitters: Sequence[dict[str, Any]]) -> dic
 
 
 @dataclass(frozen=True)
-class HmmTrainer:
-    features: int = option(
-        13, "how many of the best-ranked features to keep", type=between(1, len(FEATURE_NAMES))
-    )
+class HmmTrainer(ABC):
+    features: int = 0  # each kind has its own default
     states: int = option(3, "hidden states", type=between(1, MAX_STATES))
     variance_share: float = option(
         VARIANCE_SHARE, "variance covered by the ranking's directions", type=between(0.01, 1.0)
     )
     tune: bool = option(
-        False, "choose features, states and size by a sweep inside the training data", action="store_true"
+        False, "choose the other options by a sweep inside the training data", action="store_true"
     )
     seed: int = 0
 
@@ -72,12 +77,16 @@ class HmmTrainer:
     feature_counts: ClassVar[tuple[int, ...]]  # those that a brief sweep tries, up to the paper's most
 
     @property
-    def shape(self) -> Shape:
-        raise NotImplementedError
+    @abstractmethod
+    def shape(self) -> Shape: ...
 
+    @abstractmethod
     def _train(self, classes: list[Takes], shapes: Iterable[Shape]) -> Iterator[dict[str, AnyArray]]:
         """The arrays for each of several shapes, which all use every row of the contours."""
-        raise NotImplementedError
+
+    @abstractmethod
+    def _variants(self, shape: Shape) -> list["HmmTrainer"]:
+        """Trainers of this shape, one for each value of whatever else is worth tuning."""
 
     def extract(self, recording: Samples, take: Take) -> Contours:
         return DynamicSettings().contours(take.samples, take.rate)
@@ -125,28 +134,37 @@ class HmmTrainer:
             [examples[i] for i in fold.train], [examples[i].features for i in fold.test], shapes
         )
 
-    def _best_shape(self, examples: Examples) -> Shape:
-        entries, shapes = [entry for entry, _ in examples], self.sweep_shapes(self.feature_counts)
+    def _swept_aucs(self, examples: Examples, shapes: Sequence[Shape]) -> list[float]:
+        entries = [entry for entry, _ in examples]
         folds = speaker_folds(entries, INNER_FOLDS, self.seed)
-        scores = np.concatenate(
-            in_parallel(partial(self._sweep_fold, examples, shapes), folds, "Sweeping"), axis=1
-        )
+        scores = in_parallel(partial(self._sweep_fold, examples, shapes), folds, "Sweeping")
         labels = labels_of(entries)[np.concatenate([fold.test for fold in folds])]
-        return shapes[int(np.argmax([auc(own, labels) for own in scores]))]
+        return [auc(own, labels) for own in np.concatenate(scores, axis=1)]
+
+    def _tuned(self, examples: Examples) -> "HmmTrainer":
+        shapes = self.sweep_shapes(self.feature_counts)
+        best = shapes[int(np.argmax(self._swept_aucs(examples, shapes)))]
+        return max(self._variants(best), key=lambda variant: variant._swept_aucs(examples, [best]))
 
     def fit(self, examples: Examples) -> ModelData:
-        shape = self._best_shape(examples) if self.tune else self.shape
+        if self.tune:
+            chosen = replace(self._tuned(examples), tune=False)
+            return chosen.fit(examples)._replace(provenance={"options": {**asdict(chosen), "tune": True}})
+        shape = self.shape
         scores = out_of_fold_scores(
             examples, lambda train, test: self.sweep_scores(train, test, [shape])[0], self.seed
         )
         low, high = uncertain_band(scores, labels_of([entry for entry, _ in examples]))
         data = next(self.fit_shapes(examples, self.ranking(examples), [shape]))
         band = min(low, MAP_THRESHOLD), max(high, MAP_THRESHOLD)
-        return data._replace(uncertain_band=band, provenance={"shape": shape._asdict()})
+        return data._replace(uncertain_band=band)
 
 
 @dataclass(frozen=True)
 class DiscreteHmmTrainer(HmmTrainer):
+    """The defaults are the paper's most accurate discrete model."""
+
+    features: int = _feature_option(25)
     codebook: int = option(64, "symbols in the codebook", type=between(2, 4096))
 
     method, size_unit, sizes = "hmm-discrete", "symbols", (64, 128)
@@ -155,6 +173,9 @@ class DiscreteHmmTrainer(HmmTrainer):
     @property
     def shape(self) -> Shape:
         return Shape(self.features, self.codebook, self.states)
+
+    def _variants(self, shape: Shape) -> list[HmmTrainer]:
+        return [replace(self, features=shape.features, codebook=shape.size, states=shape.states)]
 
     def _train(self, classes: list[Takes], shapes: Iterable[Shape]) -> Iterator[dict[str, AnyArray]]:
         centres, scales = standardiser(np.concatenate([contours for contours, _ in classes], axis=1))
@@ -176,7 +197,13 @@ class DiscreteHmmTrainer(HmmTrainer):
 
 @dataclass(frozen=True)
 class ContinuousHmmTrainer(HmmTrainer):
+    """The defaults are the paper's most accurate continuous model."""
+
+    features: int = _feature_option(21)
     mixtures: int = option(2, "Gaussians in each state", type=between(1, 256))
+    variance_floor: float = option(
+        FLOOR_SHARES[0], "least variance, as a share of the feature's", type=between(1e-6, 10.0)
+    )
 
     method, size_unit, sizes = "hmm-continuous", "Gaussians", (2, 3, 4)
     feature_counts = (1, 3, 5, 9, 13, 18, 25, 32)
@@ -185,9 +212,13 @@ class ContinuousHmmTrainer(HmmTrainer):
     def shape(self) -> Shape:
         return Shape(self.features, self.mixtures, self.states)
 
+    def _variants(self, shape: Shape) -> list[HmmTrainer]:
+        shaped = replace(self, features=shape.features, mixtures=shape.size, states=shape.states)
+        return [replace(shaped, variance_floor=share) for share in FLOOR_SHARES]
+
     def _train(self, classes: list[Takes], shapes: Iterable[Shape]) -> Iterator[dict[str, AnyArray]]:
         floors = variance_floors(
-            np.concatenate([contours for contours, _ in classes], axis=1), VARIANCE_FLOOR_SHARE
+            np.concatenate([contours for contours, _ in classes], axis=1), self.variance_floor
         )
         for shape in shapes:
             rng = np.random.default_rng(self.seed)
