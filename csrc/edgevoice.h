@@ -251,7 +251,7 @@ typedef struct {
 } ev_gne_plan;
 
 /* Michaelis's glottal-to-noise excitation ratio, 0 to 1. gne: [frame_count + 1]. The last value is that of all
- * frames together: their covariances are summed before the best pair of bands is chosen. */
+ * frames together, as if their envelopes were joined end to end. */
 EV_API ev_status ev_gne(const ev_gne_plan *plan, const ev_grid *grid, float *gne, ev_scratch *scratch);
 
 #endif

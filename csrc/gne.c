@@ -27,9 +27,10 @@ static void whitened_spectrum(const ev_gne_plan *plan, vec *restrict frame, vec 
 }
 
 /* A band moved down to zero keeps its Hilbert envelope, so a short transform gives that at a low rate. The forward
- * transform turns time round, but in every band alike. Writes the compared points and one more at each end. */
+ * transform turns time round, but in every band alike. Writes the compared points and one more at each end,
+ * less their mean, and returns the energy of the compared ones. */
 static vec band_envelope(const ev_gne_plan *plan, const cvec *bins, int32_t band, cvec *restrict work,
-                         vec *restrict envelope) {
+                         vec *restrict envelope, vec *mean) {
     const int32_t points = plan->envelope_fft->size / 2, count = plan->compared_points, width = plan->band_bins;
     const float *weights = plan->band_weights + (size_t)band * width;
     const int32_t *position = plan->envelope_fft->position + (points - count) / 2 - 1;
@@ -41,9 +42,9 @@ static vec band_envelope(const ev_gne_plan *plan, const cvec *bins, int32_t band
     vec total = {0}, energy = {0};
 #pragma GCC unroll 4
     for (int32_t n = 0; n < count + 2; n++) total += envelope[n] = vsqrt(complex_power(work[position[n]]));
-    const vec mean = total / (float)(count + 2);
+    const vec level = *mean = total / (float)(count + 2);
 #pragma GCC unroll 4
-    for (int32_t n = 0; n < count + 2; n++) envelope[n] -= mean;
+    for (int32_t n = 0; n < count + 2; n++) envelope[n] -= level;
 #pragma GCC unroll 4
     for (int32_t n = 1; n <= count; n++) energy += envelope[n] * envelope[n];
     return energy;
@@ -56,6 +57,16 @@ static void lagged_products(const vec *low, const vec *high, int32_t count, vec 
         for (int n = 0; n < 4; n++)
             for (int lag = 0; lag < LAGS; lag++) sums[n % 2][lag] += low[n + 1] * high[n + lag];
     for (int lag = 0; lag < LAGS; lag++) products[lag] = sums[0][lag] + sums[1][lag];
+}
+
+/* Adds to the sums what constant envelopes at these levels would give, `weight` times. */
+static void add_levels(const ev_gne_plan *plan, const vec *levels, vec weight, vec *restrict sums) {
+    vec *products = sums + plan->band_count;
+    for (int32_t low = 0; low < plan->band_count; low++) {
+        sums[low] += weight * levels[low] * levels[low];
+        for (int32_t high = low + plan->least_separation; high < plan->band_count; high++)
+            for (int lag = 0; lag < LAGS; lag++) *products++ += weight * levels[low] * levels[high];
+    }
 }
 
 static vec best_correlation(const ev_gne_plan *plan, const vec *sums) {
@@ -93,23 +104,33 @@ ev_status ev_gne(const ev_gne_plan *plan, const ev_grid *grid, float *gne, ev_sc
     cvec *bins = (cvec *)take_vectors(&memory, size + 2);
     vec *envelopes = take_vectors(&memory, max_int(band_count * stride, length));
     vec *sums = take_vectors(&memory, count), *pooled = take_vectors(&memory, count);
+    vec *means = take_vectors(&memory, band_count), *pooled_means = take_vectors(&memory, band_count);
     if (!scratch_suffices(&memory)) return EV_NEED_SCRATCH;
     FLUSH_DENORMALS();
 
+    const float points = (float)plan->compared_points;
     clear_vectors(pooled, count);
+    clear_vectors(pooled_means, band_count);
     for (int32_t first = 0; first < grid->frame_count; first += LANES) {
         const int32_t left = grid->frame_count - first;
+        const ivec in_use = lane_indices() < left;
         vec *frame = envelopes, *products = sums + band_count; /* the frame is spent before the envelopes are made */
         whitened_spectrum(plan, frame, load_centred_frames(grid, first, length, frame), work, bins);
-        for (int32_t band = 0; band < band_count; band++)
-            sums[band] = band_envelope(plan, bins, band, (cvec *)work, envelopes + band * stride);
+        for (int32_t band = 0; band < band_count; band++) {
+            sums[band] = band_envelope(plan, bins, band, (cvec *)work, envelopes + band * stride, means + band);
+            pooled_means[band] += choose(in_use, means[band], (vec){0});
+        }
         for (int32_t low = 0; low < band_count; low++)
             for (int32_t high = low + plan->least_separation; high < band_count; high++, products += LAGS)
                 lagged_products(envelopes + low * stride, envelopes + high * stride, plan->compared_points, products);
         store_some(gne + first, best_correlation(plan, sums), left);
-        for (int32_t n = 0; n < count; n++) pooled[n] += choose(lane_indices() < left, sums[n], (vec){0});
+        /* Taken together, the frames get their own means back and lose the common one. */
+        add_levels(plan, means, splat(points), sums);
+        for (int32_t n = 0; n < count; n++) pooled[n] += choose(in_use, sums[n], (vec){0});
     }
     for (int32_t n = 0; n < count; n++) pooled[n] = splat(sum_lanes(pooled[n]));
+    for (int32_t band = 0; band < band_count; band++) means[band] = splat(sum_lanes(pooled_means[band]));
+    add_levels(plan, means, splat(-points / (float)grid->frame_count), pooled);
     gne[grid->frame_count] = best_correlation(plan, pooled)[0];
     return EV_OK;
 }

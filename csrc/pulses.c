@@ -111,25 +111,28 @@ static float step_one_cycle(const search *s, double *time, float period, int dir
     return audible ? top[0] : 0;
 }
 
-static void keep(search *s, double time, double earliest) {
-    if (time > earliest && time >= 0 && time < s->sample_count && s->count < s->capacity) s->times[s->count++] = time;
+/* A cycle that an end of the recording cuts short would be mistimed. */
+static void keep(search *s, double time, float period, double last_of_earlier_run) {
+    const bool is_whole = time >= period / 2 && time + period / 2 <= s->sample_count;
+    if (is_whole && time > last_of_earlier_run + NEAREST_LAG * period && s->count < s->capacity)
+        s->times[s->count++] = time;
 }
 
 static void follow_pulses(search *s, const voiced_run *run, double time, int direction, double last_of_earlier_run) {
     for (bool inside = true; inside;) {
         const float period = period_at(s->guide, run, time), match = step_one_cycle(s, &time, period, direction);
         inside = direction > 0 ? time <= run->end : time >= run->start;
-        if (match > (inside ? LEAST_MATCH : LEAST_MATCH_OUTSIDE))
-            keep(s, time, last_of_earlier_run + NEAREST_LAG * period);
+        if (match > (inside ? LEAST_MATCH : LEAST_MATCH_OUTSIDE)) keep(s, time, period, last_of_earlier_run);
     }
 }
 
 /* Works outwards from the middle, where the voice is steadiest. */
 static void search_run(search *s, const voiced_run *run) {
     const double middle = (run->start + run->end) / 2, earlier = s->count ? s->times[s->count - 1] : -1e9;
-    const double anchor = loudest_instant(s, middle, period_at(s->guide, run, middle));
+    const float period = period_at(s->guide, run, middle);
+    const double anchor = loudest_instant(s, middle, period);
     const int32_t first = s->count;
-    keep(s, anchor, earlier);
+    keep(s, anchor, period, earlier);
     follow_pulses(s, run, anchor, -1, earlier);
     for (int32_t low = first, high = s->count - 1; low < high; low++, high--) {
         double held = s->times[low];

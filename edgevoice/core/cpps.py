@@ -43,7 +43,7 @@ def _plan(rate: int) -> tuple[Plan, int]:
 def cpps_contour(samples: Samples, rate: int, hop_s: float = 0.02) -> Float32:
     """The prominence in dB every `hop_s`. At CEPSTRUM_RATE, its mean is CPPS.
 
-    At twice that rate, the upper half of each spectrum is dropped. That is the better way down to CEPSTRUM_RATE:
+    At twice that rate, the upper half of each spectrum is dropped. That is the better way down:
     a resampler's roll-off rings in the cepstrum, and lifts the worst voices by up to 2 dB.
     """
     plan, frame_samples = _plan(rate)

@@ -1,5 +1,6 @@
 """The pitch track, by normalised cross-correlation, and harmonicity at its period."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -82,7 +83,9 @@ def track_pitch(
 
 
 def half_range(samples: Samples) -> float:
-    return (float(samples.max()) - float(samples.min())) / 2 if len(samples) else 0.0
+    """The peak, whatever the DC offset. It is infinite if any sample is not finite."""
+    reach = (float(samples.max()) - float(samples.min())) / 2 if len(samples) else 0.0
+    return math.inf if math.isnan(reach) else reach
 
 
 @lru_cache(maxsize=16)

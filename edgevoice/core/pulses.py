@@ -1,4 +1,4 @@
-"""Glottal pulses, and how their spacing and size vary. The rules are those of Praat's local jitter and shimmer."""
+"""Glottal pulses, and how their spacing and size vary, by the rules of Praat's local jitter and shimmer."""
 
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ def find_pulses(samples: Samples, pitch: Pitch) -> Pulses:
     )
     capacity = 2 * len(samples) * HIGHEST_HZ // pitch.rate + 1
     times, amplitudes, count = np.empty(capacity), np.empty(capacity, np.float32), np.zeros(1, np.int32)
-    outputs = map(pointer, (times, amplitudes, count))
+    outputs = pointer(times), pointer(amplitudes), pointer(count)
     call("ev_pulses", guide.struct, pointer(samples), len(samples), capacity, *outputs)
     return Pulses(times[: count[0]] / pitch.rate, amplitudes[: count[0]])
 
@@ -62,7 +62,7 @@ def jitter_percent(pulses: Pulses) -> float | None:
 
 
 def shimmer_percent(pulses: Pulses) -> float | None:
-    """The mean change between neighbouring amplitudes over the mean amplitude. None if too few can be compared."""
+    """The mean change between neighbouring amplitudes over the mean one. None if too few can be compared."""
     counted = _regular(np.diff(pulses.times_s)) & (pulses.amplitudes[1:-1] > 0)
     times_s, amplitudes = pulses.times_s[1:-1][counted], pulses.amplitudes[1:-1][counted]
     compared = _alike(amplitudes, AMPLITUDE_FACTOR) & (np.diff(times_s) <= LONGEST_PERIOD_S)

@@ -26,6 +26,7 @@ SHORTEST_S = 0.12  # one frame of CPPS
 _FEWEST_VOICED_FRAMES = 5  # noise alone can pass for voiced in fewer
 _HNR_SILENCE_SHARE = 0.1
 _BAND_TEST_SAMPLES = RATE // 3
+_CLIFF_DB = 25
 
 
 def measure(samples: Any, rate: int, *, whole: bool = False) -> Measures:
@@ -95,16 +96,20 @@ def _reaches_5_khz(samples: Samples, recorded_rate: int, pitch: Pitch) -> bool:
     if recorded_rate < noise.RATE:
         return False
     # Common resamplers leave a skirt up to 4.8 kHz. A rate under 16 kHz has little band above that, so there
-    # the test starts lower and asks for less. Real voices pass either by 5 dB or more.
+    # the test starts lower and needs a deeper fall.
     low_hz, empty_db = (4800, 65) if recorded_rate >= 16000 else (4400, 75)
     loudest = pitch.grid.centres()[pitch.relative_peak.argmax()]
     start = max(0, min(loudest - _BAND_TEST_SAMPLES // 2, len(samples) - _BAND_TEST_SAMPLES))
     spectra = spectrogram(samples[start : start + _BAND_TEST_SAMPLES], RATE)
-    shares = np.sort(spectra.between(low_hz, 8000) / spectra.between(0, 4000))
-    return bool(shares[len(shares) // 2] > 10 ** (-empty_db / 10))
+    # A soft voice may be that faint up there too, but it fades out with no cliff.
+    empty = np.minimum(
+        spectra.between(0, 4000) * 10 ** (-empty_db / 10),
+        spectra.between(2400, 4000) * 10 ** (-_CLIFF_DB / 10),
+    )
+    return bool(np.mean(spectra.between(low_hz, 8000) > empty) >= 0.5)
 
 
 def _cpps_db(samples: Samples) -> float:
-    """Praat takes a frame every 2 ms. They overlap so much that 80, at most 40 ms apart, give the same mean."""
+    """Praat takes a frame every 2 ms. Some 80 frames, at most 40 ms apart, give nearly the same mean."""
     hop_s = min(0.04, max(0.01, len(samples) / RATE / 80))
     return float(cpps_contour(samples, RATE, hop_s).mean())

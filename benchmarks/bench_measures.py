@@ -1,0 +1,34 @@
+"""The voice measures beside Praat and openSMILE. Our times include resampling."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import opensmile
+
+import edgevoice
+from benchmarks import praat
+from benchmarks.timing import Row, duration_text, fastest_s, race, real_vowel
+from edgevoice.measures.noise import NAMES, noise_contours
+
+
+def rows() -> Iterator[Row]:
+    measure_all = partial(edgevoice.measure, whole=True)
+    for duration_s, rate in ((3, 25000), (3, 44100), (3, 50000), (0.5, 50000), (30, 48000)):
+        samples = real_vowel(duration_s, rate)
+        yield race(
+            f"All clinical measures, {duration_s} s at {rate / 1000:g} kHz",
+            partial(measure_all, samples, rate),
+            "Praat's F0, jitter, shimmer, HNR and CPPS",
+            partial(praat.five_measures, samples, rate),
+        )
+    (long_s,) = fastest_s(partial(measure_all, real_vowel(600, 48000), 48000))
+    yield Row("All clinical measures, 10 min at 48 kHz", duration_text(long_s))
+
+    samples = real_vowel(3, 16000)
+    smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
+    contours = partial(noise_contours, samples, 16000, 640, 320)
+    egemaps = partial(smile.process_signal, samples, 16000)
+    yield race("HNR, GNE and NNE contours, 3 s at 16 kHz", partial(contours, NAMES), "eGeMAPS", egemaps)
+    yield race(
+        "GNE contour, 3 s at 16 kHz", partial(contours, ["gne"]), "Praat", partial(praat.gne, samples, 16000)
+    )
