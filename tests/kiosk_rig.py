@@ -7,6 +7,7 @@ import signal
 import subprocess
 import threading
 import time
+from contextlib import contextmanager
 
 import numpy as np
 import soundfile
@@ -17,13 +18,14 @@ from edgevoice.listen.store import Record
 
 PATIENCE_S = 60
 RATE = 44100  # what ALSA's pulse plugin offers as its own rate
+LAYOUT = ["--format=s16le", f"--rate={RATE}", "--channels=1"]
 
 
 def until(condition):
     deadline = time.monotonic() + PATIENCE_S
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.01)
+        time.sleep(0.002)
     return value
 
 
@@ -143,8 +145,19 @@ class Pulse:
 
     def play(self, samples):
         """Buffered whole, so that a busy machine cannot put a gap in it."""
-        layout = ["--format=s16le", f"--rate={RATE}", "--channels=1", "--latency-msec=4000"]
-        self.run("pacat", "-d", "mic", *layout, input=pcm(samples), check=True)
+        self.run("pacat", "-d", "mic", *LAYOUT, "--latency-msec=4000", input=pcm(samples), check=True)
+
+    @contextmanager
+    def recorder(self, latency_ms=50):
+        """A stream of the microphone's 16-bit samples."""
+        command = ["pacat", "--record", "-d", "mic.monitor", *LAYOUT, f"--latency-msec={latency_ms}"]
+        process = subprocess.Popen(command, env=os.environ | self.env, stdout=subprocess.PIPE)
+        try:
+            process.stdout.read(2)
+            yield process.stdout
+        finally:
+            process.kill()
+            process.wait()
 
     def unplug(self):
         modules = self.run("pactl", "list", "short", "modules", text=True).stdout.splitlines()

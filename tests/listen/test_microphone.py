@@ -144,29 +144,16 @@ def test_tones_are_played_and_not_listened_to(pulse, listen):
     pulse.start()
     daemon = listen(config="[visit]\nmax_takes = 1", env=pulse.env | {"PULSE_SINK": "mic"})
     daemon.next("listening")
-    command = [
-        "pacat",
-        "--record",
-        "-d",
-        "mic.monitor",
-        "--channels=1",
-        f"--rate={RATE}",
-        "--latency-msec=50",
-    ]
-    with subprocess.Popen(command, env=os.environ | pulse.env, stdout=subprocess.PIPE) as recorder:
-        recorder.stdout.read(2)
+    with pulse.recorder() as microphone:
         pulse.play(VOWEL[: -RATE // 2])
         daemon.next("result")
 
         def holds_a_note():
-            samples = np.frombuffer(recorder.stdout.read(RATE // 10), "<i2")
+            samples = np.frombuffer(microphone.read(RATE // 10), "<i2")
             spectrum = np.abs(np.fft.rfft(samples * np.hanning(len(samples)), RATE)) ** 2
             return spectrum[630:690].sum() > 0.9 * spectrum.sum() > 0
 
-        try:
-            until(holds_a_note)
-        finally:
-            recorder.kill()
+        until(holds_a_note)
     assert daemon.stop() == 0
     assert len(daemon.all("take")) == 1
 
