@@ -25,7 +25,8 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 rig = import_module("kiosk_rig")
 
 ONE_TAKE = "[visit]\nmax_takes = 1\n"
-IDLE_S, LIVE_TAKES = 15, 5
+IDLE_S = 15
+LIVE_VOWELS_S = (2.0, 2.02, 3.04, 3.06, 10.0)  # they end at different places in a block
 DAY_S, VISITS = 86400, 5000
 
 
@@ -87,12 +88,12 @@ def live(folder: Path) -> Iterator[Row]:
         pid, stops, delays_s = daemon.process.pid, queue.SimpleQueue[float](), []
         with pulse.recorder(latency_ms=5) as monitor:
             threading.Thread(target=voice_stops, args=(monitor, stops), daemon=True).start()
-            for index in range(LIVE_TAKES):
-                threading.Thread(target=pulse.play, args=[in_room(3 + index / 60, 4.6, rig.RATE)]).start()
+            for vowel_s in LIVE_VOWELS_S:
+                threading.Thread(target=pulse.play, args=[in_room(vowel_s, vowel_s + 1.6, rig.RATE)]).start()
                 daemon.next("take")
                 delays_s.append(time.monotonic() - stops.get(timeout=5))
                 time.sleep(1)  # the closing tone
-        work = f"listen: voice stopping to take printed, through PulseAudio (worst of {LIVE_TAKES})"
+        work = f"listen: voice stopping to take printed, through PulseAudio (worst of {len(delays_s)})"
         yield Row(work, duration_text(max(delays_s)))
         start, start_cpu_s = time.monotonic(), cpu_s(pid)
         pulse.play(room(IDLE_S, rig.RATE))
@@ -107,7 +108,7 @@ def live(folder: Path) -> Iterator[Row]:
 
 
 def day(folder: Path) -> Iterator[Row]:
-    rate = 25000
+    rate = 16000
     visit = rig.pcm(in_room(3, DAY_S / VISITS, rate))
     daemon = rig.Daemon(folder, "--input", "-", config=ONE_TAKE)
     try:
@@ -122,7 +123,8 @@ def day(folder: Path) -> Iterator[Row]:
             "listen: replay of 24 h with 5,000 visits, from a pipe", duration_text(time.monotonic() - start)
         )
         yield Row(
-            "listen: memory after 500 and 5,000 of them", f"{sizes_mib[0]:.1f} and {sizes_mib[-1]:.1f} MiB"
+            "listen: memory after 500, 2,500 and 5,000 of them",
+            ", ".join(f"{sizes_mib[tenth]:.1f}" for tenth in (0, 4, 9)) + " MiB",
         )
     finally:
         daemon.stop()

@@ -1,6 +1,5 @@
 """From a stream of blocks to its sounds, each cut out with some of the room around it."""
 
-from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +9,12 @@ from edgevoice.audio.channels import voice_channel
 from edgevoice.listen.events import Block
 from edgevoice.take.finder import END_DELAY_S, FRAME_S, Sound, VowelFinder
 
-LONGEST_TAKE_S = 15.0
-ROOM_BEFORE_S = 0.5
+LONGEST_TAKE_S = 8.0  # only this much of a longer sound is kept, which bounds memory and the wait
+ROOM_BEFORE_S = 1.0
 # A sound may have begun this long before the finder's own count of it suggests.
 ONSET_DOUBT_S = END_DELAY_S + 0.15
+LEAD_S = ROOM_BEFORE_S + ONSET_DOUBT_S
+SYLLABLE_S, PAUSE_S, SAME_VOICE_DB = 1.0, 0.5, 15.0
 METER_FLOOR_DB, METER_TOP_DB = -70.0, -15.0
 
 
@@ -23,18 +24,20 @@ class Heard(NamedTuple):
     start_s: float
     end_s: float
     is_broken: bool  # audio was lost inside it
+    is_syllable: bool  # short, and close behind another sound about as loud
 
 
 class Ear:
-    """Holds about a second of audio, or the sound in progress. Its times go on from `start_s`."""
+    """Holds the last second or so, and the start of the sound in progress. Its times go on from `start_s`."""
 
-    def __init__(self, rate: int, channels: int, start_s: float) -> None:
-        self.rate, self.channels = rate, channels
-        self._finder = VowelFinder(rate, LONGEST_TAKE_S)
+    def __init__(self, rate: int, start_s: float) -> None:
+        self.rate = rate
+        self._finder = VowelFinder(rate)
         self._offset_s = start_s
-        self._blocks: deque[Float32] = deque()
-        self._losses: deque[int] = deque()
-        self._held_from = self._position = self._last_end = 0
+        self._blocks: list[tuple[int, Float32]] = []  # each with its position
+        self._losses: list[int] = []
+        self._position = self._last_end = 0
+        self._last_sound: Sound | None = None
 
     @property
     def now_s(self) -> float:
@@ -57,7 +60,7 @@ class Ear:
     def feed(self, block: Block) -> list[Heard]:
         if block.follows_loss:
             self._losses.append(self._position)
-        self._blocks.append(block.frames)
+        self._blocks.append((self._position, block.frames))
         self._position += len(block.frames)
         heard = [self._cut(sound) for sound in self._finder.feed(_mix(block.frames))]
         self._forget()
@@ -70,38 +73,49 @@ class Ear:
         """Time passes unheard. A sound in progress is dropped, since a splice would make it rough."""
         if self._finder.finish():
             self._last_end = self._position
+        self._last_sound = None
         self._offset_s += seconds
 
     def _seconds(self, position: int) -> float:
         return self._offset_s + position / self.rate
 
     def _cut(self, sound: Sound) -> Heard:
-        first = max(sound.start - round(ROOM_BEFORE_S * self.rate), self._last_end, self._held_from)
-        last = sound.end + round(END_DELAY_S / FRAME_S) * self._finder.frame_samples
-        if sound.end - sound.start >= (LONGEST_TAKE_S - END_DELAY_S) * self.rate:
-            last = sound.end  # it may have been cut off, and then what follows has not always arrived
-        pieces, position = [], self._held_from
-        for frames in self._blocks:
-            pieces.append(frames[max(0, first - position) : max(0, last - position)])
-            position += len(frames)
-        frames = np.concatenate(pieces)
-        self._last_end = sound.end
+        first = max(sound.start - round(ROOM_BEFORE_S * self.rate), self._last_end)
+        end = min(sound.end, sound.start + round(LONGEST_TAKE_S * self.rate))
+        last = end + (round(END_DELAY_S / FRAME_S) * self._finder.frame_samples if end == sound.end else 0)
+        before, self._last_sound, self._last_end = self._last_sound, sound, sound.end
+        middle = (sound.start + end) // 2
+        excerpt = self._pieces(max(sound.start, middle - self.rate // 4), min(end, middle + self.rate // 4))
+        column = voice_channel(np.concatenate(excerpt), self.rate)
         return Heard(
-            np.ascontiguousarray(frames[:, voice_channel(frames, self.rate)]),
+            np.concatenate([piece[:, column] for piece in self._pieces(first, last)]),
             self._seconds(first),
             self._seconds(sound.start),
             self._seconds(sound.end),
-            any(sound.start <= loss <= sound.end for loss in self._losses),
+            any(sound.start <= loss <= end for loss in self._losses),
+            before is not None
+            and sound.end - sound.start < min(SYLLABLE_S * self.rate, 4 * (before.end - before.start))
+            and sound.start - before.end < PAUSE_S * self.rate
+            and before.level_db > sound.level_db - SAME_VOICE_DB,
         )
 
+    def _pieces(self, first: int, last: int) -> list[Float32]:
+        return [frames[max(0, first - at) : last - at] for at, frames in self._blocks if at < last]
+
     def _forget(self) -> None:
-        # Until the room has been heard, all that came so far may turn out to be a vowel.
-        sound_s = LONGEST_TAKE_S if self._finder.noise_db is None else self.sounding_s
-        needed_from = self._position - (sound_s + ONSET_DOUBT_S + ROOM_BEFORE_S) * self.rate
-        while self._held_from + len(self._blocks[0]) < needed_from:
-            self._held_from += len(self._blocks.popleft())
-        while self._losses and self._losses[0] < needed_from:
-            self._losses.popleft()
+        recent = self._position - LEAD_S * self.rate
+        # Until the room has been heard, the stream's opening may turn out to be a vowel.
+        if self._finder.noise_db is None:
+            head = min(recent, self._last_end)
+        else:
+            head = recent - self.sounding_s * self.rate
+        head_end = head + (LEAD_S + LONGEST_TAKE_S + END_DELAY_S) * self.rate
+        self._blocks = [
+            (at, frames)
+            for at, frames in self._blocks
+            if at + len(frames) > (head if at < head_end else recent)
+        ]
+        self._losses = [loss for loss in self._losses if loss >= self._blocks[0][0]]
 
 
 def _mix(frames: Float32) -> Samples:

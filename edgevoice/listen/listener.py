@@ -45,7 +45,7 @@ class Listener:
 
     def feed(self, block: Block) -> list[Event]:
         if self._ear is None:
-            self._ear = Ear(block.rate, block.frames.shape[1], self.now_s)
+            self._ear = Ear(block.rate, self.now_s)
         events = [event for heard in self._ear.feed(block) for event in self._hear(heard, block.rate)]
         self.now_s = self._ear.now_s
         return events + self._expire(self._ear.settled_s)
@@ -104,7 +104,12 @@ class Listener:
         return View("listening", len(visit.takes), visit.reason, *meters)
 
     def _expire(self, now_s: float) -> list[Event]:
-        return self.end_visit() if self._visit and now_s >= self._visit.deadline_s else []
+        visit = self._visit
+        if visit is None or now_s < visit.deadline_s:
+            return []
+        if not (visit.by_touch or visit.takes):  # nobody tried again, so it may have been loud talk
+            self._visit = None
+        return self.end_visit()
 
     def _hear(self, heard: Heard, rate: int) -> list[Event]:
         events = self._expire(heard.start_s)
@@ -124,6 +129,8 @@ class Listener:
 
     def _judge(self, heard: Heard, rate: int) -> Result:
         model = self._visit.model if self._visit else self.model
+        if heard.is_syllable:
+            return Result.unusable(*refuse("speech"), model.name)
         result = model.screen(heard.samples, rate, measures=True)
         # Between visits, talk with a gap in it is still only talk.
         if heard.is_broken and (self._visit or result.reason is None):

@@ -90,6 +90,16 @@ def test_talk_neither_starts_a_visit_nor_keeps_one_open():
     assert [type(event) for event in events] == [VisitStarted, TakeJudged, VisitEnded]
 
 
+def test_loud_talk_that_passes_for_one_spoiled_vowel_leaves_no_record():
+    listener = scripted("clipping")
+    assert not only(VisitEnded, fed(listener, np.concatenate([VOWEL, room(11)])) + listener.end_input())
+
+
+def test_a_drawn_out_syllable_in_a_sentence_is_not_a_take():
+    syllable = spoken(rate=RATE, duration_s=0.6, room_s=0.15)
+    assert fed(scripted("speech", 3), np.concatenate([syllable, syllable, room(1)])) == []
+
+
 def test_with_touch_a_vowel_alone_does_nothing_and_silence_gets_a_result():
     listener = scripted(by_voice=False)
     assert fed(listener, VOWEL) == []
@@ -153,7 +163,7 @@ def replayed(samples, rate, size):
 
 def test_results_do_not_depend_on_the_size_of_the_blocks():
     rate = 44100
-    long_vowel = np.tile(synthetic.vowel(1, rate, jitter=0), 16)
+    long_vowel = np.tile(synthetic.vowel(1, rate, jitter=0), 11)
     parts = [spoken(), spoken(synthetic.HOARSE), room(11, rate), long_vowel, room(2, rate), spoken()[:60000]]
     samples = np.concatenate(parts)
     whole = replayed(samples, rate, len(samples))
