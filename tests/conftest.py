@@ -1,9 +1,11 @@
 import os
 
 import pytest
+import soundfile
 from hypothesis import HealthCheck, settings
 
 import support
+import synthetic
 from edgevoice.core import library
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for tests that import onnxruntime themselves
@@ -31,3 +33,18 @@ def instruction_set(request):
     library.select_instruction_set(request.param)
     yield request.param
     library.select_instruction_set(os.environ.get("EDGEVOICE_ISA"))
+
+
+@pytest.fixture(scope="session")
+def synthetic_corpus(tmp_path_factory):
+    """The manifest of eight clear and eight hoarse synthetic speakers, with two recordings each."""
+    folder, rows = tmp_path_factory.mktemp("corpus"), ["path,label,speaker,sex,age"]
+    for number in range(32):
+        speaker = number // 2
+        label, voice = [("normal", synthetic.HEALTHY), ("pathological", synthetic.HOARSE)][speaker % 2]
+        (folder / label).mkdir(exist_ok=True)
+        samples = synthetic.vowel(0.9, f0_hz=110 + 7 * speaker, seed=number, **voice)
+        soundfile.write(folder / label / f"{number}.wav", samples, 25000)
+        rows.append(f"{label}/{number}.wav,{label},S{speaker},{'MF'[speaker >= 8]},{30 + speaker}")
+    (folder / "list.csv").write_text("\n".join(rows) + "\n")
+    return folder / "list.csv"
