@@ -33,7 +33,8 @@ static void sum_power_cepstra(const ev_cpps_plan *plan, int32_t frame_samples, c
 #pragma GCC unroll 4
     for (int32_t n = 0; n < plan->window_samples; n++) total += frame[n];
     for (int32_t window = 0; window < plan->averaged_windows; window++) {
-        for (int32_t n = 0; window && n < plan->step_samples; n++, frame++) total += frame[plan->window_samples] - *frame;
+        for (int32_t n = 0; window && n < plan->step_samples; n++, frame++)
+            total += frame[plan->window_samples] - *frame;
         add_power_cepstrum(plan, frame, total / (float)plan->window_samples, b);
     }
 }
@@ -95,8 +96,7 @@ static bool plan_is_valid(const ev_cpps_plan *plan) {
     return fft_is_valid(plan->fft) && fft_is_valid(plan->cosine->fft) && last_bin <= plan->fft->size / 2 &&
            within(plan->window_samples, 2, plan->fft->size) && within(plan->averaged_windows, 1, MAX_AVERAGED) &&
            within(plan->step_samples, 1, MAX_FRAME_SAMPLES) && within(plan->smoothing_reach, 1, MAX_AVERAGED) &&
-           plan->first_peak_bin >= 1 &&
-           within(plan->last_peak_bin, plan->first_peak_bin, last_bin - 1);
+           plan->first_peak_bin >= 1 && within(plan->last_peak_bin, plan->first_peak_bin, last_bin - 1);
 }
 
 ev_status ev_cpps(const ev_cpps_plan *plan, const ev_grid *grid, float *prominence_db, ev_scratch *scratch) {

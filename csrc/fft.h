@@ -15,17 +15,19 @@ INLINE cvec complex_subtract(cvec a, cvec b) { return (cvec){a.re - b.re, a.im -
 INLINE cvec complex_rotate(cvec a, const float by[2]) {
     return (cvec){a.re * by[0] - a.im * by[1], a.re * by[1] + a.im * by[0]};
 }
-INLINE cvec complex_multiply(cvec a, cvec b) { return (cvec){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}; }
+INLINE cvec complex_multiply(cvec a, cvec b) {
+    return (cvec){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
 INLINE cvec conjugate(cvec a) { return (cvec){a.re, -a.im}; }
 INLINE vec complex_power(cvec a) { return a.re * a.re + a.im * a.im; }
 
 /* exp(i angle), good to 1e-7 for angles within 0.8 of zero. */
 INLINE cvec small_turn(vec angle) {
     vec square = angle * angle;
-    return (cvec){
-        1.0f - square * (1.0f / 2 - square * (1.0f / 24 - square * (1.0f / 720 - square * (1.0f / 40320)))),
-        angle * (1.0f - square * (1.0f / 6 - square * (1.0f / 120 - square * (1.0f / 5040 - square * (1.0f / 362880))))),
-    };
+    vec cosine_tail = 1.0f / 24 - square * (1.0f / 720 - square * (1.0f / 40320));
+    vec sine_tail = 1.0f / 120 - square * (1.0f / 5040 - square * (1.0f / 362880));
+    return (cvec){1.0f - square * (1.0f / 2 - square * cosine_tail),
+                  angle * (1.0f - square * (1.0f / 6 - square * sine_tail))};
 }
 
 INLINE bool fft_is_valid(const ev_fft *fft) {

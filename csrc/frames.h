@@ -39,7 +39,8 @@ INLINE void point_around_centres(const ev_grid *grid, int32_t first, ivec length
 /* The Hann window, for positions from -1 to 1, and zero beyond them. */
 INLINE vec hann(vec position) {
     vec square = vmin(position * position, splat(1));
-    vec cosine = (1.0f - square) * (1.0f + square * (-0.23369869f + square * (0.01995310f + square * -0.00085637f)));
+    vec cosine =
+        (1.0f - square) * (1.0f + square * (-0.23369869f + square * (0.01995310f + square * -0.00085637f)));
     return cosine * cosine;
 }
 
@@ -51,7 +52,7 @@ INLINE vec load_frames(const float *const rows[LANES], const float *restrict win
     for (; n + 4 <= length; n += 4) {
         vec columns[4];
         load_four_columns(rows, n, columns);
-        for (int i = 0; i < 4; i++) frame[n + i] = columns[i] = window ? columns[i] * window[n + i] : columns[i];
+        for (int i = 0; i < 4; i++) frame[n + i] = columns[i] *= window ? window[n + i] : 1.0f;
         sum += (columns[0] + columns[1]) + (columns[2] + columns[3]);
     }
     for (; n < length; n++) sum += frame[n] = load_column(rows, n) * (window ? window[n] : 1.0f);
@@ -66,7 +67,11 @@ INLINE vec load_centred_frames(const ev_grid *grid, int32_t first, int32_t lengt
 }
 
 INLINE void clear_vectors(vec *vectors, int64_t count) {
-    for (int64_t n = 0; n < count; n++) vectors[n] = (vec){0};
+    /* A zero that the compiler can see would turn the loop into a call to memset, which is not linked. */
+    volatile float hidden_zero = 0;
+    const vec zero = splat(hidden_zero);
+#pragma GCC unroll 4
+    for (int64_t n = 0; n < count; n++) vectors[n] = zero;
 }
 
 #endif

@@ -76,7 +76,8 @@ static vec best_correlation(const ev_gne_plan *plan, const vec *sums) {
     for (int32_t low = 0; low < plan->band_count; low++) {
         for (int32_t high = low + plan->least_separation; high < plan->band_count; high++, products += LAGS) {
             vec scale = scales[low] * scales[high];
-            vec top = parabola_top(products[0] * scale, products[1] * scale, products[2] * scale, plan->longest_lag, &offset);
+            vec top = parabola_top(products[0] * scale, products[1] * scale, products[2] * scale, plan->longest_lag,
+                                   &offset);
             best = vmax(top, best);
         }
     }
@@ -84,11 +85,13 @@ static vec best_correlation(const ev_gne_plan *plan, const vec *sums) {
 }
 
 static bool plan_is_valid(const ev_gne_plan *plan) {
-    if (!fft_is_valid(plan->fft) || !fft_is_valid(plan->envelope_fft) || !within(plan->lpc_order, 1, MAX_LPC_ORDER) ||
-        !within(plan->lpc_samples, 1, plan->fft->size) || !within(plan->band_count, 2, MAX_BANDS) ||
+    if (!fft_is_valid(plan->fft) || !fft_is_valid(plan->envelope_fft) ||
+        !within(plan->lpc_order, 1, MAX_LPC_ORDER) || !within(plan->lpc_samples, 1, plan->fft->size) ||
+        !within(plan->band_count, 2, MAX_BANDS) ||
         !within(plan->compared_points, 2, plan->envelope_fft->size / 2 - 2) || plan->compared_points % 4 ||
         !within(plan->band_bins, 1, plan->envelope_fft->size / 2) ||
-        !within(plan->least_separation, 1, plan->band_count - 1) || !(plan->longest_lag >= 0 && plan->longest_lag <= 1))
+        !within(plan->least_separation, 1, plan->band_count - 1) ||
+        !(plan->longest_lag >= 0 && plan->longest_lag <= 1))
         return false;
     for (int32_t band = 0; band < plan->band_count; band++)
         if (!within(plan->first_bins[band], 0, plan->fft->size / 2 + 1 - plan->band_bins)) return false;
@@ -114,7 +117,8 @@ ev_status ev_gne(const ev_gne_plan *plan, const ev_grid *grid, float *gne, ev_sc
     for (int32_t first = 0; first < grid->frame_count; first += LANES) {
         const int32_t left = grid->frame_count - first;
         const ivec in_use = lane_indices() < left;
-        vec *frame = envelopes, *products = sums + band_count; /* the frame is spent before the envelopes are made */
+        vec *frame = envelopes; /* which are made only once it is spent */
+        vec *products = sums + band_count;
         whitened_spectrum(plan, frame, load_centred_frames(grid, first, length, frame), work, bins);
         for (int32_t band = 0; band < band_count; band++) {
             sums[band] = band_envelope(plan, bins, band, (cvec *)work, envelopes + band * stride, means + band);
@@ -122,7 +126,8 @@ ev_status ev_gne(const ev_gne_plan *plan, const ev_grid *grid, float *gne, ev_sc
         }
         for (int32_t low = 0; low < band_count; low++)
             for (int32_t high = low + plan->least_separation; high < band_count; high++, products += LAGS)
-                lagged_products(envelopes + low * stride, envelopes + high * stride, plan->compared_points, products);
+                lagged_products(envelopes + low * stride, envelopes + high * stride, plan->compared_points,
+                                products);
         store_some(gne + first, best_correlation(plan, sums), left);
         /* Taken together, the frames get their own means back and lose the common one. */
         add_levels(plan, means, splat(points), sums);

@@ -90,7 +90,8 @@ ev_status ev_harmonicity(const ev_harmonicity_plan *plan, const ev_grid *grid, c
         separate_windows(plan->fft, packed, bins);
         advance_late_window(bins, points, advance_late_window(bins, points, fraction));
         for (size_t band = 0; band < (size_t)plan->band_count; band++)
-            store_some(harmonicity + band * frame_count + first, band_correlation(bins, plan->band_bins + 2 * band), left);
+            store_some(harmonicity + band * frame_count + first, band_correlation(bins, plan->band_bins + 2 * band),
+                       left);
     }
     return EV_OK;
 }

@@ -31,7 +31,7 @@ void fit_inverse_filter(const vec *frame, int32_t length, int32_t order, vec *fi
     vec correlation[MAX_LPC_ORDER + 1];
     vec error = correlate(frame, frame, length) * (1 + NOISE_FLOOR);
     for (int32_t lag = 1; lag <= order; lag++)
-        correlation[lag] = lag < length ? correlate(frame, frame + lag, length - lag) : (vec){0};
+        correlation[lag] = correlate(frame, frame + min_int(lag, length), length - lag);
     filter[0] = splat(1);
     for (int32_t step = 1; step <= order; step++) {
         vec unexplained = {0};
@@ -51,13 +51,15 @@ void apply_inverse_filter(const vec *filter, int32_t order, const vec *signal, i
                           vec *restrict residual) {
     int32_t n = 0;
     for (; n + 8 <= length; n += 8) {
-        vec sums[8] = {{0}};
-        for (int32_t k = 0; k <= order; k++)
+        vec sums[8];
+        for (int i = 0; i < 8; i++) sums[i] = filter[0] * signal[n + i];
+        for (int32_t k = 1; k <= order; k++)
             for (int i = 0; i < 8; i++) sums[i] += filter[k] * signal[n + i - k];
         for (int i = 0; i < 8; i++) residual[n + i] = sums[i];
     }
     for (; n < length; n++) {
-        residual[n] = (vec){0};
-        for (int32_t k = 0; k <= order; k++) residual[n] += filter[k] * signal[n - k];
+        vec sum = filter[0] * signal[n];
+        for (int32_t k = 1; k <= order; k++) sum += filter[k] * signal[n - k];
+        residual[n] = sum;
     }
 }

@@ -8,7 +8,7 @@
 
 #define LAGS_AT_ONCE 8
 
-/* products[lag] = the sum of a[n] * b[n + lag] over `length` values of n. lag_count is a multiple of LAGS_AT_ONCE. */
+/* products[lag] = the sum of a[n] * b[n + lag] for n under `length`. LAGS_AT_ONCE must divide lag_count. */
 void correlate_lags(const vec *a, const vec *b, int32_t length, int32_t lag_count, vec *restrict products);
 
 /* Fits the inverse filter[0 to order] to a windowed frame, by the autocorrelation method. filter[0] is 1. */

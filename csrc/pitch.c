@@ -5,7 +5,7 @@
 #define CANDIDATES 7
 #define UNVOICED CANDIDATES
 #define STATES (CANDIDATES + 1)
-#define TAPS 8 /* on each side of a midpoint */
+#define TAPS 8         /* on each side of a midpoint */
 #define ABSENT (-1e3f) /* the score of an empty place among the candidates */
 #define OCTAVES_PER_NEPER 1.44269504f
 
@@ -94,7 +94,8 @@ static vec find_candidates(const ev_pitch_plan *plan, const vec *correlation, ca
 }
 
 /* Viterbi's search. Leaves each frame's best predecessors in came_from[frame][state]; returns the last state. */
-static int search_paths(const ev_pitch_plan *plan, const candidates *batches, int32_t frame_count, uint8_t *came_from) {
+static int search_paths(const ev_pitch_plan *plan, const candidates *batches, int32_t frame_count,
+                        uint8_t *came_from) {
     float total[STATES] = {0}, earlier_octave[STATES] = {0};
     vec octaves[CANDIDATES];
     int best_state = 0;
@@ -135,7 +136,8 @@ static int search_paths(const ev_pitch_plan *plan, const candidates *batches, in
 
 static void write_path(const ev_pitch_plan *plan, const candidates *batches, const uint8_t *came_from, int state,
                        int32_t frame_count, float *track) {
-    float *periods = track + PERIOD * (size_t)frame_count, *correlations = track + CORRELATION * (size_t)frame_count;
+    float *periods = track + PERIOD * (size_t)frame_count;
+    float *correlations = track + CORRELATION * (size_t)frame_count;
     for (int32_t t = frame_count - 1; t >= 0; t--) {
         int place = state == UNVOICED ? 0 : state;
         periods[t] = batches[t / LANES].period[place][t % LANES];
@@ -145,7 +147,8 @@ static void write_path(const ev_pitch_plan *plan, const candidates *batches, con
     }
     for (int32_t t = 0; t < frame_count; t += LANES) {
         vec cost = plan->octave_cost * octaves_under_top(plan, load_some(periods + t, frame_count - t));
-        store_some(correlations + t, vclamp(load_some(correlations + t, frame_count - t) + cost, 0, 1), frame_count - t);
+        store_some(correlations + t, vclamp(load_some(correlations + t, frame_count - t) + cost, 0, 1),
+                   frame_count - t);
     }
 }
 
@@ -153,13 +156,15 @@ ev_status ev_pitch(const ev_pitch_plan *plan, const ev_grid *grid, float *track,
     if (!within(plan->window_samples, 4, MAX_FRAME_SAMPLES) || !(plan->shortest_period >= 2) ||
         !(plan->longest_period >= plan->shortest_period && plan->longest_period <= MAX_FRAME_SAMPLES))
         return EV_BAD_ARGUMENT;
-    const int32_t lag_count = ((int32_t)plan->longest_period + 1 + TAPS + LAGS_AT_ONCE) / LAGS_AT_ONCE * LAGS_AT_ONCE;
+    const int32_t lag_count =
+        ((int32_t)plan->longest_period + 1 + TAPS + LAGS_AT_ONCE) / LAGS_AT_ONCE * LAGS_AT_ONCE;
     const int32_t length = plan->window_samples + lag_count, frame_count = grid->frame_count;
     if (!grid_is_valid(grid, length)) return EV_BAD_ARGUMENT;
     arena memory = open_arena(scratch);
     vec *frame = take_vectors(&memory, length);
     vec *mirrored = take_vectors(&memory, TAPS + lag_count);
-    candidates *batches = (candidates *)take_vectors(&memory, sizeof(candidates) / sizeof(vec) * vectors_for(frame_count));
+    candidates *batches =
+        (candidates *)take_vectors(&memory, sizeof(candidates) / sizeof(vec) * vectors_for(frame_count));
     uint8_t *came_from = (uint8_t *)take_floats(&memory, (size_t)frame_count * STATES / sizeof(float));
     if (!scratch_suffices(&memory)) return EV_NEED_SCRATCH;
     FLUSH_DENORMALS();

@@ -58,7 +58,8 @@ static double loudest_instant(const search *s, double around, float period) {
 }
 
 /* Fills matches[lag] with the normalised correlation of `cycle` and others + lag. Returns whether it is audible. */
-static bool match_cycle(const search *s, const float *cycle, int32_t length, const float *others, int32_t lag_count) {
+static bool match_cycle(const search *s, const float *cycle, int32_t length, const float *others,
+                        int32_t lag_count) {
     vec own_energy = {0}, other_energy = {0};
     ivec audible = {0};
     for (int32_t n = 0; n < length; n += LANES) {
@@ -78,7 +79,8 @@ static bool match_cycle(const search *s, const float *cycle, int32_t length, con
         vec products[LAGS_PER_PASS / LANES] = {{0}};
 #pragma GCC unroll 4
         for (int32_t n = 0; n < length; n++)
-            for (int i = 0; i < LAGS_PER_PASS / LANES; i++) products[i] += load(others + lag + n + i * LANES) * cycle[n];
+            for (int i = 0; i < LAGS_PER_PASS / LANES; i++)
+                products[i] += load(others + lag + n + i * LANES) * cycle[n];
         for (int i = 0; i < LAGS_PER_PASS / LANES; i++) {
             float *at = matches + lag + i * LANES;
             store(at, products[i] / (vsqrt(vmax(load(at), splat(rounding))) * own_size + 1e-30f));
@@ -106,7 +108,8 @@ static float step_one_cycle(const search *s, double *time, float period, int dir
         *time += direction * period;
         return 0;
     }
-    vec offset, top = parabola_top(splat(matches[best - 1]), splat(best_match), splat(matches[best + 1]), 0.5f, &offset);
+    vec offset;
+    vec top = parabola_top(splat(matches[best - 1]), splat(best_match), splat(matches[best + 1]), 0.5f, &offset);
     *time += (double)(first_lag + best) + offset[0];
     return audible ? top[0] : 0;
 }
@@ -118,7 +121,8 @@ static void keep(search *s, double time, float period, double last_of_earlier_ru
         s->times[s->count++] = time;
 }
 
-static void follow_pulses(search *s, const voiced_run *run, double time, int direction, double last_of_earlier_run) {
+static void follow_pulses(search *s, const voiced_run *run, double time, int direction,
+                          double last_of_earlier_run) {
     for (bool inside = true; inside;) {
         const float period = period_at(s->guide, run, time), match = step_one_cycle(s, &time, period, direction);
         inside = direction > 0 ? time <= run->end : time >= run->start;
@@ -148,7 +152,8 @@ static float pulse_amplitude(const search *s, const double *time) {
     const int64_t start = floor_of(*time - AMPLITUDE_REACH * before);
     const int32_t length = (int32_t)(AMPLITUDE_REACH * (before + after)) + 2;
     const float *x = stretch_at(s, start, length);
-    const vec rise = splat((float)(1 / (AMPLITUDE_REACH * before))), fall = splat((float)(1 / (AMPLITUDE_REACH * after)));
+    const vec rise = splat((float)(1 / (AMPLITUDE_REACH * before)));
+    const vec fall = splat((float)(1 / (AMPLITUDE_REACH * after)));
     vec energy = {0}, weights = {0};
     for (int32_t n = 0; n < length; n += LANES) {
         vec distance = to_float(lane_indices() + n) + (float)((double)start - *time);
@@ -161,9 +166,10 @@ static float pulse_amplitude(const search *s, const double *time) {
 
 ev_status ev_pulses(const ev_pulse_guide *guide, const float *samples, int32_t sample_count, int32_t capacity,
                     double *times, float *amplitudes, int32_t *count, ev_scratch *scratch) {
-    if (!within(guide->frame_count, 1, MAX_FRAMES) || !within(guide->longest_period, SHORTEST_PERIOD, MAX_FRAME_SAMPLES / 2) ||
-        capacity < 0 || !(guide->hop_samples >= 1 && guide->hop_samples <= MAX_FRAME_SAMPLES && guide->first_centre >= 0 &&
-                          guide->first_centre + (guide->frame_count - 1) * guide->hop_samples <= sample_count))
+    if (!within(guide->frame_count, 1, MAX_FRAMES) ||
+        !within(guide->longest_period, SHORTEST_PERIOD, MAX_FRAME_SAMPLES / 2) || capacity < 0 ||
+        !(guide->hop_samples >= 1 && guide->hop_samples <= MAX_FRAME_SAMPLES && guide->first_centre >= 0 &&
+          guide->first_centre + (guide->frame_count - 1) * guide->hop_samples <= sample_count))
         return EV_BAD_ARGUMENT;
     arena memory = open_arena(scratch);
     search s = {guide, samples, sample_count, capacity, 0, times, NULL, NULL};

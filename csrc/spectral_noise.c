@@ -19,8 +19,8 @@ INLINE vec load_periods(const ev_noise_plan *plan, const float *periods, int32_t
 }
 
 /* All lanes load the longest stretch that any needs, and each lays its own window over that. */
-static void windowed_power(const ev_noise_plan *plan, const ev_grid *grid, int32_t first, vec period, float pedestal,
-                           vec *restrict frame, vec *restrict power) {
+static void windowed_power(const ev_noise_plan *plan, const ev_grid *grid, int32_t first, vec period,
+                           float pedestal, vec *restrict frame, vec *restrict power) {
     const ivec half_length = to_int(period * (0.5f * plan->window_periods));
     int32_t length = 1;
     for (int lane = 0; lane < LANES; lane++) length = max_int(length, 2 * half_length[lane] + 1);
@@ -30,7 +30,8 @@ static void windowed_power(const ev_noise_plan *plan, const ev_grid *grid, int32
     vec distance = {0};
     for (int lane = 0; lane < LANES; lane++) {
         int32_t centre = max_int(centre_of(grid, first + lane), half_length[lane]);
-        distance[lane] = (float)(rows[lane] - grid->samples - min_int(centre, grid->sample_count - 1 - half_length[lane]));
+        distance[lane] =
+            (float)(rows[lane] - grid->samples - min_int(centre, grid->sample_count - 1 - half_length[lane]));
     }
     const vec scale = 2.0f / (period * plan->window_periods), reach = to_float(half_length);
     for (int32_t n = 0; n < length; n++, distance += 1.0f) {
@@ -78,7 +79,8 @@ static void keep_rahmonics(vec *cepstrum, int32_t last, vec spacing, ivec *restr
     }
 }
 
-/* The noise spectrum is the log spectrum less its ripple, lowered to the ripple's trough between each two harmonics. */
+/* The noise spectrum is the log spectrum less its ripple, lowered to the ripple's trough between each two
+ * harmonics. */
 static vec noise_under_ripple(const ev_noise_plan *plan, const vec *power, const vec *ripple, int32_t last,
                               vec harmonics_per_bin, vec *restrict trough_so_far) {
     const float scale = 0.5f / (float)last; /* of the transform there and back */
@@ -137,7 +139,8 @@ static vec noise_from_valleys(const ev_noise_plan *plan, const vec *power, vec h
         vec harmonic = (float)k * harmonics_per_bin;
         ivec is_peak = vabs(harmonic - vround(harmonic)) < lobe, ends_valley = is_peak & (valley_bins > 0);
         vec mean = valley_power / vmax(valley_bins, splat(1));
-        noise += choose(ends_valley, waiting_bins * 0.5f * (choose(earlier_mean > 0, earlier_mean, mean) + mean), zero);
+        noise +=
+            choose(ends_valley, waiting_bins * 0.5f * (choose(earlier_mean > 0, earlier_mean, mean) + mean), zero);
         earlier_mean = choose(ends_valley, mean, earlier_mean);
         waiting_bins = choose(ends_valley, zero, waiting_bins);
         valley_power = choose(is_peak, zero, valley_power + power[k]);
@@ -164,7 +167,8 @@ ev_status ev_nne(const ev_noise_plan *plan, const ev_grid *grid, const float *pe
         vec period = load_periods(plan, periods + first, left), total = {0};
         windowed_power(plan, grid, first, period, HAMMING_PEDESTAL, frame, power);
         for (int32_t k = plan->first_bin; k < plan->end_bin; k++) total += power[k];
-        store_some(nne_db + first, noise_share_db(noise_from_valleys(plan, power, period / (float)size), total), left);
+        store_some(nne_db + first, noise_share_db(noise_from_valleys(plan, power, period / (float)size), total),
+                   left);
     }
     return EV_OK;
 }

@@ -63,7 +63,9 @@ INLINE vec vmax(vec a, vec b) { return choose(a > b, a, b); }
 INLINE vec vmin(vec a, vec b) { return choose(a < b, a, b); }
 
 /* NaN becomes `lowest`, so the result is safe to turn into an index. */
-INLINE vec vclamp(vec value, float lowest, float highest) { return vmin(vmax(value, splat(lowest)), splat(highest)); }
+INLINE vec vclamp(vec value, float lowest, float highest) {
+    return vmin(vmax(value, splat(lowest)), splat(highest));
+}
 INLINE ivec to_int(vec value) { return __builtin_convertvector(value, ivec); }
 
 /* The nearest whole number, for values within 2^22 of zero. */

@@ -88,7 +88,8 @@ static const ev_fft *next_fft(void) {
     int32_t size = 16 << next_byte() % 6, *position = allocate(size / 2, sizeof(int32_t));
     for (int32_t bin = 0; bin < size / 2; bin++) position[bin] = position_of(bin, size / 2);
     ev_fft *fft = allocate(1, sizeof *fft);
-    *fft = (ev_fft){size, turns(size / 16, 7, 1, -4 * M_PI / size), turns(size / 4 + 1, 1, 1, -2 * M_PI / size), position};
+    *fft = (ev_fft){size, turns(size / 16, 7, 1, -4 * M_PI / size), turns(size / 4 + 1, 1, 1, -2 * M_PI / size),
+                    position};
     if (next_byte() == 255) fft->size = (int32_t)(next_word() | 1);
     return fft;
 }
@@ -109,17 +110,17 @@ static ev_scratch *grown_scratch(void) {
     return &scratch;
 }
 
-#define SUCCEEDS(kernel, ...) \
+#define SUCCEEDS(kernel, ...)                                                                                      \
     (kernel(__VA_ARGS__, &scratch) == EV_NEED_SCRATCH && kernel(__VA_ARGS__, grown_scratch()) == EV_OK)
 
 static void check_finite(const float *values, int64_t count) {
     for (int64_t n = 0; n < count; n++) assert(isfinite(values[n]));
 }
 
-#define CHECK(kernel, output_count, ...)                                                       \
-    do {                                                                                       \
-        float *output = allocate(output_count, sizeof(float));                                 \
-        if (SUCCEEDS(kernel, __VA_ARGS__, output)) check_finite(output, output_count);         \
+#define CHECK(kernel, output_count, ...)                                                                           \
+    do {                                                                                                           \
+        float *output = allocate(output_count, sizeof(float));                                                     \
+        if (SUCCEEDS(kernel, __VA_ARGS__, output)) check_finite(output, output_count);                             \
     } while (0)
 
 static void fuzz_pitch(const ev_grid *grid) {
@@ -155,9 +156,11 @@ static void fuzz_pulses(const ev_grid *grid) {
     int32_t capacity = next_byte(), count;
     double *times = allocate(capacity, sizeof(double));
     float *amplitudes = allocate(capacity, sizeof(float));
-    if (!SUCCEEDS(ev_pulses, &guide, grid->samples, grid->sample_count, capacity, times, amplitudes, &count)) return;
+    if (!SUCCEEDS(ev_pulses, &guide, grid->samples, grid->sample_count, capacity, times, amplitudes, &count))
+        return;
     check_finite(amplitudes, count);
-    for (int32_t n = 0; n < count; n++) assert(times[n] < grid->sample_count && (n ? times[n] > times[n - 1] : times[n] >= 0));
+    for (int32_t n = 0; n < count; n++)
+        assert(times[n] < grid->sample_count && (n ? times[n] > times[n - 1] : times[n] >= 0));
 }
 
 static void fuzz_cpps(const ev_grid *grid) {
