@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import gc
 import io
 import os
 import sys
@@ -59,6 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
         SEXES.get(arguments.sex),
     )
     model = screening.model
+    gc.freeze()  # or collecting the imported modules slows the exit, and copies them into each worker
     as_line = (
         screen_output.as_json
         if arguments.json
