@@ -20,6 +20,7 @@ from edgevoice import load_model, read_audio
 
 SCREEN = [str(Path(sys.executable).with_name("edgevoice")), "screen"]
 IMPORTS = [sys.executable, "-c", "import numpy, soundfile, soxr"]
+AS_INSTALLED = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}  # pip leaves compiled modules
 # Started from this small process, a command's peak does not include the benchmark's own memory.
 PEAK = """
 import os, subprocess, sys
@@ -77,7 +78,8 @@ def _time_and_peak(command: list[str]) -> tuple[float, str]:
 def _cold_rows(folder: Path) -> Iterator[Row]:
     for form in ("WAV", "FLAC"):
         command = [*SCREEN, str(write_recording(folder / f"a.{form.lower()}", 3, 48000))]
-        runs = (partial(subprocess.run, each, check=True, capture_output=True) for each in (command, IMPORTS))
+        run = partial(subprocess.run, check=True, capture_output=True, env=AS_INSTALLED)
+        runs = (partial(run, each) for each in (command, IMPORTS))
         ours_s, imports_s = fastest_s(*runs, budget_s=3)
         yield Row(
             f"Cold `edgevoice screen`, 3 s of {form}",

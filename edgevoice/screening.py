@@ -1,6 +1,7 @@
 """Screening files. Whatever is wrong with one becomes its own outcome, and never stops the others."""
 
 import os
+import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
@@ -22,7 +23,7 @@ UNREADABLE = "unreadable"
 LOSSY_CAVEAT = "The recording's lossy compression may have changed this decision."
 # Files go to a worker in parcels: enough to repay the trip, and few enough to keep the rows coming.
 PARCEL_FILES, PARCEL_BYTES = 16, 2 << 20
-FEWEST_PARCELS_FOR_WORKERS = 4
+FEWEST_PARCELS_FOR_WORKERS = 2 if sys.platform == "linux" else 6  # only there do they start at once
 
 _loaded = cache(load_model)  # once in each process
 
@@ -58,11 +59,12 @@ class Screening(NamedTuple):
     def outcomes(self, inputs: Iterable[Input], workers: int) -> Generator[list[Outcome], None, None]:
         """A few at a time, in the order of the inputs."""
         parcels = _parcels(inputs)
-        first = list(islice(parcels, FEWEST_PARCELS_FOR_WORKERS))
-        if workers > 1 and len(first) == FEWEST_PARCELS_FOR_WORKERS:
+        first = list(islice(parcels, max(workers, FEWEST_PARCELS_FOR_WORKERS)))
+        if workers > 1 and len(first) >= FEWEST_PARCELS_FOR_WORKERS:
             from edgevoice.batch import Batch
 
-            yield from Batch(self.screen_all, self._crashed, workers).outcomes(chain(first, parcels))
+            batch = Batch(self.screen_all, self._crashed, min(workers, len(first)))
+            yield from batch.outcomes(chain(first, parcels))
         else:
             yield from map(self.screen_all, chain(first, parcels))
 

@@ -4,6 +4,8 @@ The loudest one often does not: it may carry an offset, hum, hiss or an electrog
 flat or weak where /a/ has its first two formants, so the channels are compared there.
 """
 
+from functools import cache
+
 import numpy as np
 
 from edgevoice.arrays import AnyArray, Float64
@@ -15,6 +17,8 @@ EXCERPT_STEP_S = 0.125  # the shortest usable vowel holds two excerpts
 # Of channels that are about as strong, the first is used, so that a small change in gain cannot swap them.
 NEARLY_AS_STRONG = 0.5
 
+_window = cache(np.hanning)
+
 
 def voice_strengths(frames: AnyArray, rate: int) -> Float64:
     """Each column's formant power above its flat floor, times its share of all. It adds up over blocks."""
@@ -23,9 +27,10 @@ def voice_strengths(frames: AnyArray, rate: int) -> Float64:
         return np.zeros(frames.shape[1])
     windows = np.lib.stride_tricks.sliding_window_view(frames, length, axis=0)
     excerpts = windows[:: round(EXCERPT_STEP_S * rate)].astype(np.float64, order="C")
-    excerpts[~(np.abs(excerpts) < 1e30)] = 0
+    if frames.dtype.kind == "f":
+        excerpts[~(np.abs(excerpts) < 1e30)] = 0
     excerpts -= excerpts.mean(axis=2, keepdims=True)
-    excerpts *= np.hanning(length)
+    excerpts *= _window(length)
     low, high, top = (hz * length // rate for hz in (*FORMANT_BAND_HZ, TOP_HZ))
     power = np.abs(np.fft.rfft(excerpts)[..., :top]) ** 2  # [excerpt, channel, bin]
     floor = np.sort(power[..., low:])[..., (top - low) // 2] / np.log(2)  # noise's mean, from its median

@@ -1,5 +1,6 @@
 """From a file to the samples of the voice's channel."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Iterable
@@ -44,7 +45,10 @@ def decode(source: Source, channel: int | None) -> Samples:
         column = column_of(1 if channel is None else channel, source.channels)
     if source.counted and source.frames is not None and column is not None:
         return _join(source.blocks(), column, source.frames)
-    must_fit = source.channels == 1 and source.frames is not None
+    if source.counted:
+        room_bytes = 0.0  # reading it again costs less than fresh memory does
+    else:
+        room_bytes = math.inf if source.channels == 1 and source.frames is not None else MAX_HELD_BYTES
     held: deque[AnyArray] = deque()
     frames = decoded_bytes = 0
     strengths = np.zeros(source.channels)
@@ -55,7 +59,7 @@ def decode(source: Source, channel: int | None) -> Samples:
             strengths += voice_strengths(block, source.rate)
         decoded_bytes += block.nbytes
         held.append(block)
-        if not must_fit and decoded_bytes > MAX_HELD_BYTES:
+        if decoded_bytes > room_bytes:
             held.clear()
     blocks = (held.popleft() for _ in range(len(held))) if held else source.blocks()
     return _join(blocks, strongest(strengths) if column is None else column, frames)
