@@ -50,12 +50,15 @@ class Bench:
         self.work, self.scratch, self.room = work, scratch, room
         self.card, self.has_screen = work / "kiosk.img", False
         self.venv = install_wheel(work)
-        self.expected = json.loads(self.edgevoice("screen", RECORDING, "--json"))
+        self.expect_from()
         samples, rate = soundfile.read(RECORDING)
         self.voice = soxr.resample(samples, rate, RATE_HZ)
 
     def edgevoice(self, *words):
         return run(self.venv / "bin/edgevoice", *words, stdout=-1, text=True, cwd=self.scratch).stdout
+
+    def expect_from(self, *model_words):
+        self.expected = json.loads(self.edgevoice("screen", RECORDING, "--json", *model_words))
 
     def flash(self, *words, source=None, site=None):
         """Returns the bundle's name."""
@@ -102,8 +105,9 @@ class Bench:
                 row = judged[0]
                 passed(
                     f"a recording played into the sound card is stored as {row['decision']}, scoring"
-                    f" {row['score']:.2f} ({self.expected['score']:.2f} from the file), at the site {site}",
-                    (row["decision"], row["site"]) == (self.expected["decision"], site),
+                    f" {row['score']:.2f} ({self.expected['score']:.2f} from the file) by {row['model']}",
+                    all(row[key] == self.expected[key] for key in ("decision", "model"))
+                    and row["site"] == site,
                     row,
                 )
                 return
@@ -181,9 +185,9 @@ def whole_life(bench, stock):
     stick.mkdir()
     first = bench.flash("--stick", stick, source=stock, site="first")
     with bench.boot() as guest:
-        busy = "until grep -qs 'status half-installed libportaudio2' /var/log/dpkg.log; do sleep 0.1; done"
-        guest.shell(f'timeout 1800 sh -c "{busy}"; sync')
-    passed("the power was cut while dpkg was installing PortAudio")
+        busy = "until grep -qs 'status half-installed libjack' /var/log/dpkg.log; do sleep 0.1; done"
+        state = guest.shell(f"{busy}; dpkg-query -Wf '${{db:Status-Status}}' libportaudio2; sync")
+    passed(f"the power was cut while dpkg was installing PortAudio ({state})", state != "installed")
     with bench.boot() as guest:
         expect_bundle(guest, first)
         bench.screen_a_voice(guest, "first")
@@ -195,7 +199,9 @@ def whole_life(bench, stock):
         check_system(guest)
         guest.shut_down()
 
-    good = bench.flash(site="second")
+    bench.edgevoice("export", "gmm-hos", "-o", "other.evm", "--onnx", "other.onnx")
+    bench.expect_from("--model", "other.onnx")
+    good = bench.flash("--model", "other.onnx", site="second")
     with bench.boot() as guest:
         expect_bundle(guest, good)
         guest.shut_down()

@@ -14,6 +14,10 @@ import numpy as np
 PATIENCE_S = 3600
 RATE_HZ = 48000
 ROOM_NOISE = 2e-4
+KERNEL_WORDS = (
+    "console=ttyAMA0 systemd.debug_shell=hvc0 systemd.mask=serial-getty@hvc0.service"
+    " systemd.default_timeout_start_sec=900 systemd.default_device_timeout_sec=900"
+)
 
 
 def wait_for(what, condition, patience_s=PATIENCE_S, pause_s=3):
@@ -145,9 +149,7 @@ def powered(image, command_line, kernel, folder, room, screen=False):
         "-display": ["none"],
         "-kernel": [kernel / "vmlinuz"],
         "-initrd": [kernel / "initrd"],
-        "-append": [
-            f"{command_line} console=ttyAMA0 systemd.debug_shell=hvc0 systemd.default_timeout_start_sec=900"
-        ],
+        "-append": [f"{command_line} {KERNEL_WORDS}"],
         "-drive": [f"file={image},format=raw,if=virtio"],
         "-serial": [f"file:{folder}/console.log"],
         "-qmp": [f"unix:{folder}/monitor,server=on,wait=off"],

@@ -1,6 +1,7 @@
 """edgevoice flash"""
 
 import argparse
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from edgevoice.errors import UsageError
 from edgevoice.text import printable
 from edgevoice_export.flash import FlashError
 from edgevoice_export.flash.board.layout import BUNDLE_NAME, INSTALLER_NAME, LOG_NAME
+from edgevoice_export.flash.board.stick import KEY_NAME
 from edgevoice_export.flash.bundle import Plan, Request, download_debs, megabytes, plan_bundle
 from edgevoice_export.flash.cache import Cache
 from edgevoice_export.flash.change import size_of
@@ -98,6 +100,9 @@ def _flash(partition: Partition, arguments: argparse.Namespace) -> None:
         require_supported(partition)
         hooks = first_boot_files(partition)
     sticks = [Stick(folder) for folder in arguments.stick]
+    for folder in arguments.stick:
+        if not os.path.ismount(folder):
+            _say(f"{folder} is not the top of a drive. Copy {KEY_NAME} from it to the top of the stick.")
     cache = Cache(arguments.cache or platformdirs.user_cache_path("edgevoice", False), arguments.refresh)
     debian = Debian(choose_mirror(arguments.mirror), cache)
     fingerprints = [stick.fingerprint for stick in sticks]

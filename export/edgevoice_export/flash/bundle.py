@@ -51,9 +51,9 @@ def _previous_manifest(partition: Partition, say: Callable[[str], None]) -> Mani
     try:
         return None if content is None else Manifest.decode(content)
     except NewerBundleError as error:
-        raise FlashError(f"Its {error}. Update edgevoice on this computer.") from None
+        raise FlashError(f"The card's {error}. Update edgevoice on this computer.") from None
     except BundleError as error:
-        say(f"Its {error}, so the earlier --screen and --stick are lost. Give them again.")
+        say(f"The card's {error}, so the earlier --screen and --stick are lost. Give them again.")
         return None
 
 

@@ -25,7 +25,7 @@ class FatVolume:
         self._volume = fatfs.Partition(fatfs.RamDisk(content, SECTOR_BYTES))
         if self._call(fatfs.pyf_mount, self._volume.fs, self._volume.pname, 1) != fatfs.FR_OK:
             self.close()
-            raise FlashError("Its first partition is not FAT, so it is not Raspberry Pi OS.")
+            raise FlashError("The image's first partition is not FAT, so it is not Raspberry Pi OS.")
 
     def close(self) -> None:
         self._thread.shutdown()
@@ -40,7 +40,7 @@ class FatVolume:
     @staticmethod
     def _check(status: int, name: object, *harmless: int) -> bool:
         if status != fatfs.FR_OK and status not in harmless:
-            raise FlashError(f"Its boot partition is damaged at {name} (FatFs status {status}).")
+            raise FlashError(f"The image's boot partition is damaged at {name} (FatFs status {status}).")
         return bool(status == fatfs.FR_OK)
 
     def names(self, folder: str) -> list[str]:
@@ -71,7 +71,7 @@ class FatVolume:
             self._check(error.code, name)
         self._check(self._call(fatfs.pyf_close, handle), name)
         if written_bytes != len(content):
-            raise FlashError(f"Its boot partition filled up at {name}.")
+            raise FlashError(f"The image's boot partition filled up at {name}.")
 
     def remove(self, name: str) -> None:
         self._check(self._call(fatfs.pyf_unlink, self._path(name)), name, *ABSENT)
@@ -84,7 +84,7 @@ class FatVolume:
         overhead = reserved + tables * (short_table or table) + root_entries * 32 // SECTOR_BYTES
         clusters = ((short_total or total) - overhead) // per_cluster
         if clusters < LEAST_FAT16_CLUSTERS:
-            raise FlashError("Its boot partition is FAT12, which is too small.")
+            raise FlashError("The image's boot partition is FAT12, which is too small.")
         entry_type = "<u2" if clusters < LEAST_FAT32_CLUSTERS else "<u4"
         entries = np.frombuffer(self.content, entry_type, clusters + 2, reserved * SECTOR_BYTES)
         return int((clusters - np.count_nonzero(entries[2:])) * per_cluster * SECTOR_BYTES)

@@ -64,12 +64,14 @@ def first_boot_files(boot: Partition) -> dict[str, bytes]:
     try:
         files = {"vendor-data": merge_vendor_data((boot.read("vendor-data") or b"").decode("utf-8-sig"))}
     except UnicodeDecodeError:
-        raise FlashError("Its vendor-data is not UTF-8 text, so nothing can be added to it.") from None
+        raise FlashError("The card's vendor-data is not UTF-8 text, so nothing can be added to it.") from None
     command_line = read_text(boot, "cmdline.txt").strip()
     if ENABLE not in command_line and (
         _has_cached_its_seed(boot, command_line) or _ignores_vendor_data(boot)
     ):
         if "systemd.run=" in command_line:
-            raise FlashError("Its cmdline.txt has a first-boot script waiting. Boot it once, then flash it.")
+            raise FlashError(
+                "The card's cmdline.txt has a first-boot script waiting. Boot it once, then flash it."
+            )
         files["cmdline.txt"] = f"{command_line} {KERNEL_WORDS}\n"
     return {name: text.encode() for name, text in files.items()}

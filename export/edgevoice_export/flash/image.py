@@ -37,7 +37,7 @@ class Image:
         self._least_bytes = max(end for _, end in extents)
         start, end = extents[0]
         if not SECTOR_BYTES <= start < end <= MAX_BOOT_END_BYTES:
-            raise FlashError("Its boot partition does not lie within the first 2 GiB.")
+            raise FlashError("The image's boot partition does not lie within the first 2 GiB.")
         self._head = table + stream.read(start - SECTOR_BYTES)
         content = bytearray()
         while block := stream.read(min(BLOCK_BYTES, end - start - len(content))):

@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 import tomlkit
-from edgevoice.listen.words import load_words
 
 from edgevoice.errors import EdgevoiceError
 from edgevoice.listen.config import EXAMPLE_FILE, Config, load_config
+from edgevoice.listen.words import load_words
 from edgevoice.model import find_model, load_model
 from edgevoice_export.flash import FlashError
 from edgevoice_export.flash.board.layout import BUNDLE_NAME, CONFIG_NAME, SETTINGS, STATE

@@ -101,6 +101,5 @@ def fetch_browser(board: Board) -> bool:
             print(error)  # tried every few minutes, which is too often for the card's log
             return False
         services.run_good_release(board)
-        services.start_screen(board)
     board.log("OK: the browser came over the network.")
     return True

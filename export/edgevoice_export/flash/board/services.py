@@ -102,11 +102,13 @@ def run_good_release(board: Board) -> None:
     """Undoes whatever a failed or interrupted attempt left."""
     good = good_release(board)
     if good is None:
-        _set_unit(board, KIOSK_UNIT, None)
-        _set_screen(board, board.home, None)
+        if (board.home / "current").is_symlink():  # otherwise any unit here is someone else's
+            _set_unit(board, KIOSK_UNIT, None)
+            _set_screen(board, board.home, None)
     elif point_at(board, good):
         run("systemctl", "daemon-reload")
         run("systemctl", "restart", KIOSK_UNIT, check=False)
+        start_screen(board)
 
 
 def start_screen(board: Board) -> None:
