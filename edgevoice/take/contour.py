@@ -28,9 +28,10 @@ def running_mean(values: Floats, length: int) -> Floats:
     return sum((values[..., i : i + count] for i in range(1, length)), values[..., :count]) / length
 
 
-def runs(flags: Flags, bridge: int = 0) -> list[tuple[int, int]]:
+def runs(flags: Flags, bridge: int = 0, shortest: int = 1) -> list[tuple[int, int]]:
     """The start and end of each run of true values. Gaps of up to `bridge` do not end a run."""
     true = np.flatnonzero(flags)
     breaks = np.flatnonzero(true[1:] - true[:-1] > bridge + 1)
-    starts, lasts = [*true[:1], *true[breaks + 1]], [*true[breaks], *true[-1:]]
-    return [(int(start), int(last) + 1) for start, last in zip(starts, lasts, strict=True)]
+    starts, ends = np.concatenate([true[:1], true[breaks + 1]]), np.concatenate([true[breaks], true[-1:]]) + 1
+    is_long = ends - starts >= shortest
+    return list(zip(starts[is_long].tolist(), ends[is_long].tolist(), strict=True))

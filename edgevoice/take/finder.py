@@ -18,7 +18,6 @@ _PIECES = 4  # each 5 ms loses its own mean, which removes DC and most rumble
 _ONSET_DB = 10.0  # over the room
 _HOLD_DB = 6.0  # over the room, or over the fading tail of the last sound
 _FADE_DB = 20.0  # under the sound's own level, so that an echo does not prolong it
-_QUIETEST_ROOM_DB = QUIETEST_SOUND_DB - _ONSET_DB
 _END_FRAMES = round(END_DELAY_S / FRAME_S)
 _CLICK_FRAMES = 2
 _RISE_FRAMES = 5
@@ -81,12 +80,15 @@ class VowelFinder:
     room if something louder follows or it outlasts `longest_sound_s`.
     """
 
-    def __init__(self, rate: int, longest_sound_s: float = LONGEST_SOUND_S) -> None:
+    def __init__(
+        self, rate: int, longest_sound_s: float = LONGEST_SOUND_S, quietest_db: float = QUIETEST_SOUND_DB
+    ) -> None:
         self.rate = rate
         self.level_db = DIGITAL_SILENCE_DB  # of the latest frame, against a full-scale square wave
         self._piece_samples = piece_samples(rate)
         self.frame_samples = _PIECES * self._piece_samples
         self._longest_frames = longest_sound_s / FRAME_S
+        self._quietest_room_db = quietest_db - _ONSET_DB
         self._pending: Samples = np.empty(0, np.float32)
         self._room = _Room()
         self._frames = 0
@@ -144,7 +146,7 @@ class VowelFinder:
         return None
 
     def _room_db(self) -> float:
-        return max(_QUIETEST_ROOM_DB, -math.inf if self.noise_db is None else self.noise_db)
+        return max(self._quietest_room_db, -math.inf if self.noise_db is None else self.noise_db)
 
     def _open(self, start: int, level_db: float) -> None:
         self._start, self._end, self._sound_db, self._rise_frames = start, self._frames, level_db, 0

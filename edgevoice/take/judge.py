@@ -6,7 +6,7 @@ import numpy as np
 
 from edgevoice.arrays import Samples
 from edgevoice.take import Refusal, RoomSpectrum, Take
-from edgevoice.take.faults import has_dropout, is_clipped, is_too_faint
+from edgevoice.take.faults import has_gap, is_clipped, is_spliced, is_too_faint
 from edgevoice.take.finder import QUIETEST_SOUND_DB, Sound, VowelFinder
 from edgevoice.take.kinds import HeldSound
 from edgevoice.take.reasons import refuse
@@ -22,8 +22,11 @@ TAKE_RMS = 0.1
 _GUARD_S = 0.03  # left out at each end, beyond the ramps
 _ROOM_S = 1.0  # searched on each side of a sound
 _SHORTEST_HELD_S = 0.2
+_PADDING_SLACK = 2  # samples of a vowel that may pass for padding
 _AMONG_OTHERS_S = 1.0  # a vowel that is not most of what was said must last this long
 _MOST_SOUNDS = 200
+_FAINTEST_DB = -110.0
+_SILENT_PEAK_DB = -60.0  # whatever else is wrong with so faint a recording, this is what to mend first
 _LARGEST_SAMPLE = 1e12  # squares beyond this would overflow when summed
 _SPOILED_VOWEL = ("clipping", "dropout", "too_noisy", "narrow_band")
 
@@ -32,7 +35,8 @@ def cut_take(samples: Samples, rate: int, min_rate_hz: int) -> Take | Refusal:
     """The longest usable vowel, without its DC and at a set level. Gain and polarity change nothing."""
     if not len(samples):
         return refuse("too_short")
-    if not -_LARGEST_SAMPLE < samples.min() <= samples.max() < _LARGEST_SAMPLE:
+    lowest, highest = float(samples.min()), float(samples.max())
+    if not -_LARGEST_SAMPLE < lowest <= highest < _LARGEST_SAMPLE:
         return refuse("non_finite")
     if rate < min_rate_hz:
         return _narrow_band(min_rate_hz)
@@ -40,12 +44,14 @@ def cut_take(samples: Samples, rate: int, min_rate_hz: int) -> Take | Refusal:
     samples = samples[first:end]
     if len(samples) < WINDOW_S * rate:
         return refuse("too_short" if len(samples) else "silence")
-    finder = VowelFinder(rate, longest_sound_s=math.inf)
+    # A file may have been turned down after it was recorded, so its own peak sets what counts as quiet.
+    peak_db = 20 * math.log10((highest - lowest) / 2)
+    finder = VowelFinder(rate, math.inf, max(_FAINTEST_DB, min(QUIETEST_SOUND_DB, peak_db - 50)))
     sounds = finder.feed(samples) + finder.finish()
-    if not sounds:
-        return refuse("silence" if samples.std() < 10 ** (QUIETEST_SOUND_DB / 20 + 1) else "bang")
-    outcome = _best_of(sounds, samples, rate, min_rate_hz)
-    return outcome._replace(start_s=outcome.start_s + first / rate) if isinstance(outcome, Take) else outcome
+    outcome = _best_of(sounds, samples, rate, min_rate_hz) if sounds else refuse("bang")
+    if isinstance(outcome, Take):
+        return outcome._replace(start_s=outcome.start_s + first / rate)
+    return refuse("silence") if peak_db < _SILENT_PEAK_DB else outcome
 
 
 def _narrow_band(min_rate_hz: int) -> Refusal:
@@ -84,53 +90,67 @@ def _best_of(sounds: list[Sound], samples: Samples, rate: int, min_rate_hz: int)
     return outcome
 
 
-def _judge(sound: Sound, samples: Samples, rate: int, min_rate_hz: int) -> Take | Refusal:
-    hop, window = round(HOP_S * rate), round(WINDOW_S * rate)
-    end = min(sound.end, sound.start + round(LONGEST_S * rate))
-    margin = round(_ROOM_S * rate)
-    origin = max(0, sound.start - margin)
-    raw = samples[origin : end + (margin if end == sound.end else 0)]
-    scaled = raw - samples[sound.start : end].mean()
-    scaled *= np.float32(10 ** (-sound.level_db / 20))
-    spectra = spectrogram(scaled, rate)
-    levels_db = spectra.vowel_levels_db()
-    first = min(max(0, (sound.start - origin) // hop - 1), len(levels_db) - 1)
-    body, held = find_span(levels_db, first, (end - origin) // hop)
+class _Excerpt:
+    """One sound with the room around it."""
 
-    def in_samples(frames: slice, guard: int = 0) -> slice:
+    def __init__(self, sound: Sound, samples: Samples, rate: int) -> None:
+        self._hop, self._window = round(HOP_S * rate), round(WINDOW_S * rate)
+        end, margin = min(sound.end, sound.start + round(LONGEST_S * rate)), round(_ROOM_S * rate)
+        self.origin = max(0, sound.start - margin)
+        self.samples = samples[self.origin : end + (margin if end == sound.end else 0)]
+        self.samples = self.samples - samples[sound.start : end].mean()
+        self.samples *= np.float32(10 ** (-sound.level_db / 20))
+        self.spectra = spectrogram(self.samples, rate)
+        self._frame_count = self.spectra.powers.shape[1]
+        first = min(max(0, (sound.start - self.origin) // self._hop - 1), self._frame_count - 1)
+        self.body, self.held = find_span(
+            self.spectra.vowel_levels_db(), first, (end - self.origin) // self._hop
+        )
+
+    def positions(self, frames: slice, guard: int = 0) -> slice:
         """A frame stands for the hop around its centre, and the outermost ones for the rest as well."""
-        start = frames.start * hop + (window - hop) // 2 if frames.start else 0
-        stop = frames.stop * hop + (window - hop) // 2 if frames.stop < len(levels_db) else len(raw)
+        lead = (self._window - self._hop) // 2
+        start = frames.start * self._hop + lead if frames.start else 0
+        stop = frames.stop * self._hop + lead if frames.stop < self._frame_count else len(self.samples)
         return slice(start + guard, stop - guard)
 
-    held_spectra = spectra.during(held)
-    heard = HeldSound(scaled[in_samples(held)], rate, held_spectra)
-    if (
-        len(raw[in_samples(body)]) < SHORTEST_S * rate - 2
-        or held.stop - held.start < _SHORTEST_HELD_S / HOP_S
-    ):
-        return refuse(heard.short_kind())
-    kept = in_samples(held, round(_GUARD_S * rate))
-    powers = spectra.between(FINE_HZ, math.inf)
-    snr_db = room_spectrum = None
-    if room := find_room(spectra, held):
-        voice_over_noise = float(powers[held].mean() / powers[room].mean()) - 1
+    def room(self) -> tuple[float, RoomSpectrum] | tuple[None, None]:
+        """The SNR in dB, and the spectra behind it."""
+        quiet = find_room(self.spectra, self.held)
+        if not quiet:
+            return None, None
+        powers, fine = self.spectra.between(FINE_HZ, math.inf), self.spectra.fine()
+        voice_over_noise = float(powers[self.held].mean() / powers[quiet].mean()) - 1
         snr_db = min(HIGHEST_SNR_DB, 10 * math.log10(max(voice_over_noise, 0.01)))
-        room_spectrum = RoomSpectrum(FINE_HZ, *(spectra.fine()[:, own].mean(axis=1) for own in (room, held)))
-    vowel = scaled[kept] - scaled[kept].mean()
-    reason = heard.kind()
-    if reason in (None, "unsteady", "cough", "noise"):
-        if is_too_faint(raw[kept]):
-            return refuse("silence")
-        if is_clipped(vowel):
-            return refuse("clipping")
-        if reason in (None, "unsteady") and has_dropout(raw[kept], rate):
-            return refuse("dropout")
-    if reason:
+        return snr_db, RoomSpectrum(FINE_HZ, fine[:, quiet].mean(axis=1), fine[:, self.held].mean(axis=1))
+
+
+def _judge(sound: Sound, samples: Samples, rate: int, min_rate_hz: int) -> Take | Refusal:
+    excerpt = _Excerpt(sound, samples, rate)
+    held, spectra = excerpt.held, excerpt.spectra.during(excerpt.held)
+    heard = HeldSound(excerpt.samples[excerpt.positions(held)], rate, spectra)
+    body = excerpt.samples[excerpt.positions(excerpt.body)]
+    if len(body) + _PADDING_SLACK < SHORTEST_S * rate or (held.stop - held.start) * HOP_S < _SHORTEST_HELD_S:
+        return refuse(heard.short_kind())
+    kept = excerpt.positions(held, round(_GUARD_S * rate))
+    vowel = excerpt.samples[kept] - excerpt.samples[kept].mean()
+    kind = heard.kind()
+    # Damage can make a vowel sound like any of these.
+    fault = _fault(vowel, body, rate) if kind in (None, "unsteady", "cough", "noise") else None
+    if reason := fault or kind:
         return refuse(reason)
-    if (snr_db is not None and snr_db < LOWEST_SNR_DB) or is_drowned(held_spectra):
+    snr_db, room = excerpt.room()
+    if is_drowned(excerpt.spectra, held) if snr_db is None else snr_db < LOWEST_SNR_DB:
         return refuse("too_noisy")
-    if not fills_band(held_spectra, rate, min_rate_hz):
+    if not fills_band(spectra, rate, min_rate_hz):
         return _narrow_band(min_rate_hz)
     vowel *= np.float32(TAKE_RMS / math.sqrt(np.square(vowel).mean()))
-    return Take(vowel, rate, (origin + kept.start) / rate, snr_db, room_spectrum)
+    return Take(vowel, rate, (excerpt.origin + kept.start) / rate, snr_db, room)
+
+
+def _fault(vowel: Samples, body: Samples, rate: int) -> str | None:
+    if is_too_faint(vowel):
+        return "silence"
+    if is_clipped(vowel):
+        return "clipping"
+    return "dropout" if has_gap(body, rate) or is_spliced(vowel, rate) else None

@@ -23,11 +23,14 @@ _SHORTEST_COUGH_S = 0.1
 _VOICING_RATE_HZ = 4000
 _NARROWEST_FORMANT_HZ = 35
 
-_TALK_CHANGE_DB = 3.2
+_TALK_CHANGE_DB = 3.0
 _BRIEF_TALK_CHANGE_DB = 2.6
+_CROWD_CHANGE_DB = 2.1  # many distant talkers blur into a steadier sound, but one with no formants
 _UNSTEADY_CHANGE_DB = 6.5
 _DYING_DB = 10.0
+_BANG_DB = 20.0
 _WAVER_DB = 0.8
+_TRACE_OF_VOICE, _PARTLY_VOICED, _MOSTLY_VOICED = 0.1, 0.3, 0.5  # shares of the frames
 _FAINT_ARCH_DB, _CLEAR_ARCH_DB = 6.0, 12.0
 _TONE_REST_DB = -18.0
 _TWO_TONES_REST_DB = -24.0
@@ -37,37 +40,37 @@ _HIGHEST_HUM_HZ = 300
 
 
 class HeldSound:
-    """The middle of one sound. Each trait is worked out only if the verdict needs it."""
+    """The middle of one sound."""
 
     def __init__(self, samples: Samples, rate: int, spectra: Spectrogram) -> None:
         self._samples, self._rate, self._spectra = samples, rate, spectra
         self._fine = spectra.fine()
         self._mean = self._fine.mean(axis=1)
         self._levels_db = spectra.vowel_levels_db()
+        self._arch_db = spectra.arch_db()
+        self._has_formants = self._arch_db > _CLEAR_ARCH_DB
         self._is_brief = len(self._levels_db) * HOP_S < _BRIEF_S
 
     def short_kind(self) -> str:
         """The reason code for a sound that is too short to screen, whatever it is."""
         if len(self._levels_db) * HOP_S < _SHORTEST_COUGH_S or self._is_tone():
             return "bang"
-        if self._voiced_share > 0.5:
+        if self._voiced_share > _MOSTLY_VOICED:
             return "too_short"
-        return "cough" if self._spectra.arch_db() > _FAINT_ARCH_DB else "bang"
+        return "cough" if self._arch_db > _FAINT_ARCH_DB else "bang"
 
     def kind(self) -> str | None:
         """The reason code, or None for a vowel. It needs at least 0.2 s."""
         if self._is_tone():
             return "bang" if self._dies_away() else self._hum_or_tone()
-        if self._dies_away() and self._voiced_share < 0.5:
+        if self._dies_away() and self._voiced_share < _MOSTLY_VOICED:
             return self.short_kind()
-        if self._envelope_change_db() > (_BRIEF_TALK_CHANGE_DB if self._is_brief else _TALK_CHANGE_DB):
-            return "speech" if self._voiced_share > 0.2 else "cough"
+        talk_db = _BRIEF_TALK_CHANGE_DB if self._is_brief else _TALK_CHANGE_DB
+        if self._envelope_change_db() > (talk_db if self._has_formants else _CROWD_CHANGE_DB):
+            return "speech" if self._voiced_share > _TRACE_OF_VOICE else "cough"
         if np.abs(_changes(self._levels_db)).mean() > _UNSTEADY_CHANGE_DB:
-            return "unsteady" if self._voiced_share > 0.2 else "cough"
-        if (
-            self._spectra.density_db(600, 1400) > self._spectra.density_db(200, 500)
-            and self._spectra.arch_db() > _CLEAR_ARCH_DB
-        ):
+            return "unsteady" if self._voiced_share > _TRACE_OF_VOICE else "cough"
+        if self._has_formants and self._spectra.density_db(600, 1400) > self._spectra.density_db(200, 500):
             return None  # plainly /a/, voiced or not
         return self._kind_without_clear_formants()
 
@@ -75,21 +78,17 @@ class HeldSound:
         strongest = np.argsort(self._mean)[-4:]
         if median(np.abs(_changes(decibels(self._fine[strongest])))) < _MACHINE_FLICKER_DB:
             return self._hum_or_tone()
-        is_voiced = self._voiced_share > (0.1 if self._spectra.arch_db() > _CLEAR_ARCH_DB else 0.3)
-        if _share_db(self._mean[500 // FINE_HZ : 1500 // FINE_HZ], self._mean[1:]) < _CLOSED_MOUTH_DB:
+        is_voiced = self._voiced_share > (_TRACE_OF_VOICE if self._has_formants else _PARTLY_VOICED)
+        if decibels(self._spectra.between(500, 1500).mean() / self._mean[1:].sum()) < _CLOSED_MOUTH_DB:
             return "hum" if is_voiced else "noise"
         if is_voiced:
             return None
-        levels_db = running_mean(self._levels_db, _LAG_FRAMES)
-        levels_db -= median(levels_db)
-        if self._levels_db.max() > median(self._levels_db) + 2 * _DYING_DB:
+        if self._levels_db.max() > median(self._levels_db) + _BANG_DB:
             return "bang"
         # Breath wavers, while a fan or a tap holds its level.
-        return (
-            None
-            if np.abs(levels_db).mean() > _WAVER_DB and self._spectra.arch_db() > _FAINT_ARCH_DB
-            else "noise"
-        )
+        smooth_db = running_mean(self._levels_db, _LAG_FRAMES)
+        wavers = np.abs(smooth_db - median(smooth_db)).mean() > _WAVER_DB
+        return None if wavers and self._arch_db > _FAINT_ARCH_DB else "noise"
 
     @cached_property
     def _voiced_share(self) -> float:
@@ -132,7 +131,3 @@ class HeldSound:
 
 def _changes(contours: Floats) -> Floats:
     return contours[..., _LAG_FRAMES:] - contours[..., :-_LAG_FRAMES]
-
-
-def _share_db(part: Floats, whole: Floats) -> float:
-    return float(decibels(part.sum() / whole.sum()))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from edgevoice.arrays import AnyArray, Float32, Float64, Samples
+from edgevoice.arrays import AnyArray, Flags, Float32, Float64, Samples
 from edgevoice.audio.resample import resample
 from edgevoice.measures.clinical import Measures, measure_take
 from edgevoice.model_data import ModelData
@@ -38,10 +38,9 @@ class Analysis(NamedTuple):
 Examples = Sequence[Example[Analysis]]
 
 
-def _fit_arrays(examples: Examples) -> dict[str, AnyArray]:
-    labels = labels_of([entry for entry, _ in examples])
-    versions = [analysis.inputs.astype(np.float64) for _, analysis in examples]
-    inputs, counts = np.concatenate(versions), [len(own) for own in versions]
+def fit_regression(versions: Sequence[Float32], labels: Flags) -> dict[str, AnyArray]:
+    """From each recording's [version, input]. The classes weigh the same, whatever their sizes."""
+    inputs, counts = np.concatenate(versions, dtype=np.float64), [len(own) for own in versions]
     shares = [np.array([ORIGINAL_WEIGHT * max(count - 1, 1)] + [1.0] * (count - 1)) for count in counts]
     class_weights = 0.5 / np.where(labels, labels.mean(), 1 - labels.mean())
     weights = np.concatenate([own / own.sum() for own in shares]) * np.repeat(class_weights, counts)
@@ -54,7 +53,10 @@ def _fit_arrays(examples: Examples) -> dict[str, AnyArray]:
     return {name: array.astype(np.float32) for name, array in arrays.items()}
 
 
-def _model(arrays: dict[str, AnyArray]) -> ModelData:
+def _fit_model(examples: Examples) -> ModelData:
+    """With no threshold yet."""
+    labels = labels_of([entry for entry, _ in examples])
+    arrays = fit_regression([analysis.inputs for _, analysis in examples], labels)
     return ModelData("measures", {"features": FEATURE_SETTINGS}, arrays, 0.0, (0.0, 0.0), {})
 
 
@@ -102,10 +104,10 @@ class MeasuresTrainer:
         for train, test in speaker_folds([entry for entry, _ in examples], INNER_FOLDS, self.seed):
             held_out = [examples[i] for i in test if not examples[i].entry.pathological]
             inputs = [own for _, analysis in held_out for own in analysis.inputs]
-            normal_scores.append(_scores(_model(_fit_arrays([examples[i] for i in train])), inputs))
+            normal_scores.append(_scores(_fit_model([examples[i] for i in train]), inputs))
         shares = THRESHOLD_SHARE, *BAND_SHARES
         threshold, low, high = np.quantile(np.concatenate(normal_scores), shares).tolist()
-        data = _model(_fit_arrays(examples))
+        data = _fit_model(examples)
         settings = {**data.settings, "normal_ranges": _normal_ranges(examples)}
         return data._replace(settings=settings, threshold=threshold, uncertain_band=(low, high))
 
