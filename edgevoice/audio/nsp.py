@@ -24,13 +24,15 @@ def open_nsp(stream: BinaryIO, size: int, channel: int | None) -> Source:
             found.setdefault(chunk.tag, chunk)
     if header is None or not found:
         raise AudioError(f"The NSP file is damaged: it has no {'samples' if header else 'header'}.")
-    rate, _, peak_a = header
+    rate, frames, peak_a = header
     if peak_a == ABSENT or set(found) == {CHANNEL_B}:
         raise AudioError("The NSP file has no channel A, so it is an electroglottograph trace, not a voice.")
     if BOTH_CHANNELS in found:
         chunk, columns = found[BOTH_CHANNELS], 2
     else:
         chunk, columns = found[CHANNEL_B if channel == 2 and CHANNEL_B in found else CHANNEL_A], 1
-    source = pcm_source(stream, chunk.start, true_length(stream, chunk, size), "<i2", rate, columns)
+    lengths_agree = 0 < chunk.length == 2 * columns * frames <= size - chunk.start
+    length = chunk.length if lengths_agree else true_length(stream, chunk, size)
+    source = pcm_source(stream, chunk.start, length, "<i2", rate, columns)
     channels = 2 if columns == 2 or CHANNEL_B in found else 1
     return source._replace(voice=column_of(1 if channel is None else channel, channels) % columns)

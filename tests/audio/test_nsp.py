@@ -69,6 +69,12 @@ def test_refusals_name_the_cause(read, content, cause):
         read(content)
 
 
+def test_padding_after_the_samples_is_left_out(read):
+    np.testing.assert_array_equal(
+        read(nsp(header(), chunk(b"SDA_", A.tobytes()), b"\x1a" * 999))[0], A / 32768
+    )
+
+
 UINT32 = st.integers(0, 2**32 - 1)
 
 
