@@ -24,7 +24,7 @@ from edgevoice.listen.portaudio import SoundThread, silence_libraries
 from edgevoice.listen.speaker import Speaker
 from edgevoice.model import Model, load_model
 
-SIGNALS: dict[str, Command] = {"SIGINT": "stop", "SIGTERM": "stop", "SIGHUP": "reload"}
+SIGNALS: dict[str, Command] = {"SIGINT": "interrupt", "SIGTERM": "stop", "SIGHUP": "reload"}
 CONFIGURED_PORT = -1
 
 
@@ -110,21 +110,24 @@ def run(arguments: argparse.Namespace) -> int:
             load_model=lambda: ready_model(configure(arguments)),
             displays=displays,
         )
-        if arguments.input is not None:
+        if arguments.input is None:
+            stderr = silence_libraries()
+            sound = SoundThread()
+            microphone = Microphone(config.microphone, sound)
+            cleanup.callback(microphone.close)
+            speaker = Speaker(config.speaker, sound, partial(console.fault, "speaker"))
+            kiosk = assemble(
+                read=microphone.read,
+                speaker=speaker if config.speaker.tones else None,
+                is_hung=lambda: sound.is_hung,
+            )
+        else:
             from edgevoice.listen.replay import Replay
 
-            assemble(read=Replay(arguments.input, config.microphone.channel).read).run()
-            return 0
-        stderr = silence_libraries()
-        sound = SoundThread()
-        microphone = Microphone(config.microphone, sound)
-        cleanup.callback(microphone.close)
-        speaker = Speaker(config.speaker, sound, partial(console.fault, "speaker"))
-        ending = assemble(
-            read=microphone.read,
-            speaker=speaker if config.speaker.tones else None,
-            is_hung=lambda: sound.is_hung,
-        ).run()
+            kiosk = assemble(read=Replay(arguments.input, config.microphone.channel).read)
+        ending = kiosk.run()
+    if ending == "interrupt":
+        raise KeyboardInterrupt
     if ending == "hung":  # a thread that hangs in PortAudio ends only with its process
         console.status("restart", "The sound system has hung. Starting again.")
         os.dup2(stderr, 2)

@@ -20,7 +20,7 @@ ADVICE = {
 class Console:
     def __init__(self, *, as_json: bool, file: str | None) -> None:
         self._as_json, self._file = as_json, file
-        self._is_log = sys.stdout is None or is_journal(1)
+        self._is_log = is_journal(1)
         self._faults: set[str] = set()
 
     def status(self, event: str, message: str, **details: Any) -> None:

@@ -60,7 +60,7 @@ class Ear:
     def feed(self, block: Block) -> list[Heard]:
         if block.follows_loss:
             self._losses.append(self._position)
-        self._blocks.append((self._position, block.frames))
+        self._blocks.append((self._position, _compact(block.frames)))
         self._position += len(block.frames)
         heard = [self._cut(sound) for sound in self._finder.feed(_mix(block.frames))]
         self._forget()
@@ -116,6 +116,13 @@ class Ear:
             if at + len(frames) > (head if at < head_end else recent)
         ]
         self._losses = [loss for loss in self._losses if loss >= self._blocks[0][0]]
+
+
+def _compact(frames: Float32) -> Float32:
+    """Many microphones give one signal on two channels. It is held once."""
+    if frames.shape[1] == 2 and (frames[:, 0] == frames[:, 1]).all():
+        return np.broadcast_to(frames[:, :1].copy(), frames.shape)
+    return frames
 
 
 def _mix(frames: Float32) -> Samples:

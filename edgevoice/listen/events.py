@@ -59,7 +59,7 @@ class VisitEnded(NamedTuple):
 
 Input: TypeAlias = Block | MicrophoneReady | MicrophoneAway | StillAway | InputEnded | None
 Event: TypeAlias = VisitStarted | TakeJudged | VisitEnded
-Command: TypeAlias = Literal["start", "finish", "reload", "stop"]
+Command: TypeAlias = Literal["start", "finish", "reload", "stop", "interrupt"]
 
 
 class View(NamedTuple):

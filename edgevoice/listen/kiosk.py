@@ -46,15 +46,15 @@ class Kiosk:
     _result: View | None = None
     _clear_at: float = 0.0
 
-    def run(self) -> Literal["stopped", "hung"]:
+    def run(self) -> Literal["stop", "interrupt", "hung"]:
         """However it ends, an open visit gets its result."""
         try:
             while not self.is_hung():
                 item = self.read()
                 self._take_in(item)
-                if isinstance(item, InputEnded) or not self._obey():
+                if ending := "stop" if isinstance(item, InputEnded) else self._obey():
                     self._supervisor.notify("STOPPING=1")
-                    return "stopped"
+                    return ending
                 self._show()
                 self.keeper.tidy()
             return "hung"
@@ -84,12 +84,11 @@ class Kiosk:
             case InputEnded():
                 self._handle(self.listener.end_input())
 
-    def _obey(self) -> bool:
-        """False when told to stop."""
+    def _obey(self) -> Literal["stop", "interrupt"] | None:
         while not self.commands.empty():
             match self.commands.get():
-                case "stop":
-                    return False
+                case "stop" | "interrupt" as ending:
+                    return ending
                 case "reload":
                     self._reload()
                 case "start" if not self._is_away:
@@ -97,7 +96,7 @@ class Kiosk:
                 case "finish":
                     self._result = None
                     self._handle(self.listener.end_visit())
-        return True
+        return None
 
     def _reload(self) -> None:
         try:

@@ -14,12 +14,14 @@ import soundfile
 
 from edgevoice.arrays import AnyArray
 from edgevoice.audio.formats import open_source
+from edgevoice.audio.lossy import LOSSY_COMMENT
 from edgevoice.audio.samples import copy_at_full_scale
 from edgevoice.audio.sndfile import open_sndfile
 from edgevoice.audio.source import Blocks, Source, column_of
 from edgevoice.errors import AudioError
 from edgevoice.limits import MAX_PIPED_BYTES, check_audio
 from edgevoice.listen.events import Block, Input, InputEnded, MicrophoneReady
+from edgevoice.take.reasons import ADVICE
 
 POLL_S = 0.2
 READ_BYTES = 1 << 18
@@ -65,6 +67,8 @@ def _items(name: str, channel: int | None) -> Iterator[Input]:
         else:
             source = open_source(name, channel, cleanup)
         check_audio(0, source.rate, source.channels)
+        if source.lossy:
+            raise AudioError(ADVICE["lossy_coding"])
         column = source.voice
         if column is None and channel is not None:
             column = column_of(channel, source.channels)
@@ -113,7 +117,7 @@ def _open_pipe(pipe: io.BufferedReader) -> Source:
                     yield raw.read(dtype="float32", always_2d=True)
             pending = pending[whole:]
 
-    return Source(info.samplerate, info.channels, blocks, None)
+    return Source(info.samplerate, info.channels, blocks, None, lossy=LOSSY_COMMENT.encode() in header)
 
 
 def _pieces(pipe: io.BufferedReader, most_bytes: int) -> Iterator[bytes]:

@@ -74,8 +74,8 @@ class Selection(NamedTuple):
 EVERYTHING = Selection()
 COLUMNS = ", ".join(Record._fields)
 INSERT = (
-    f"INSERT OR IGNORE INTO results ({COLUMNS}, id) SELECT {', '.join('?' * len(Record._fields))}, ?"
-    f" WHERE ?{len(Record._fields) + 1} NOT IN (SELECT id FROM erased)"
+    f"INSERT INTO results ({COLUMNS}, id) SELECT {', '.join('?' * len(Record._fields))}, ?"
+    f" WHERE ?{len(Record._fields) + 1} NOT IN (SELECT id FROM erased) ON CONFLICT (id) DO NOTHING"
 )
 
 
@@ -111,10 +111,12 @@ class Store:
         for rows in self._pages(selection):
             for *values, _, _ in rows:
                 row = Record(*values)
+                try:
+                    measures = json.loads(str(row.measures))
+                except ValueError:
+                    raise StoreError(f"{self.path}: the result of {row.time} is damaged.") from None
                 yield row._replace(
-                    time_verified=bool(row.time_verified),
-                    uncertain=bool(row.uncertain),
-                    measures=json.loads(str(row.measures)),
+                    time_verified=bool(row.time_verified), uncertain=bool(row.uncertain), measures=measures
                 )
 
     def counts(self, selection: Selection = EVERYTHING) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -24,14 +25,20 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     if len(content) > MAX_BYTES:
         raise ConfigError(f"{path}: a settings file may hold at most 1 MiB.")
     try:
-        table = tomllib.loads(content.decode("utf-8-sig"))
+        text = content.decode("utf-8-sig")
+        table = tomllib.loads(text)
     except UnicodeDecodeError:
         raise ConfigError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{path}: this is not valid TOML: {error}.") from None
+        # Quoted as ASCII, the line shows its curly quotes and invisible spaces.
+        place = re.search(r"at line (\d+)", str(error))
+        line = ": " + ascii(text.split("\n")[int(place[1]) - 1][:60]) if place else "."
+        raise ConfigError(f"{path}: this is not valid TOML. {error}{line}") from None
     version = table.pop("version", VERSION)
     if version != VERSION:
-        raise ConfigError(f"{path}: it has version = {version!r}, and this release reads version {VERSION}.")
+        raise ConfigError(
+            f"{path}: version is {version!r:.60}, but this release reads only version = {VERSION}."
+        )
     return table
 
 

@@ -45,8 +45,8 @@ def test_a_file_from_notepad_is_read_and_its_paths_start_beside_it(written, tmp_
         ("site = 3\n[page]\nport = -1", "site is 3.*; page.port is -1"),
         ("[gpio]\nbutton = 4\ncheck_light = 4", "both pin 4"),
         ("visit = 3", "unknown key 'visit'"),
-        ("version = 2", "reads version 1"),
-        ("\nsite = Room", "line 2"),
+        ("version = 2", "reads only version = 1"),
+        ("\nsite =\xa0'Room'", r"line 2.*site =\\xa0"),
         ("#" * 2_000_000, "at most 1 MiB"),
     ],
     ids=lambda value: value[:20],
@@ -70,7 +70,9 @@ def test_a_translation_may_be_partial_but_not_wrong(written):
 
 
 def test_the_page_has_advice_for_every_refusal_that_a_microphone_can_cause():
-    assert {f"advice.{reason}" for reason in ADVICE.keys() - {"non_finite", "lossy"}} <= load_words().keys()
+    assert {
+        f"advice.{reason}" for reason in ADVICE.keys() - {"non_finite", "lossy_coding"}
+    } <= load_words().keys()
 
 
 def test_the_unit_is_valid_and_hardened(tmp_path):

@@ -23,6 +23,7 @@ from edgevoice.listen.events import View
 from edgevoice.listen.panel import Panel
 from edgevoice.listen.store import Store
 from edgevoice.model import find_model
+from edgevoice.take.reasons import ADVICE
 from kiosk_rig import PATIENCE_S, RATE, Daemon, endless_wav_header, pcm, spoken, until
 
 ONE_TAKE = "[visit]\nmax_takes = 1\n"
@@ -77,6 +78,12 @@ def test_a_pipe_of_something_else_gets_one_line(tmp_path, content):
     assert len(done.stderr.splitlines()) == 1
 
 
+def test_a_lossy_recording_is_not_replayed(tmp_path):
+    soundfile.write(tmp_path / "a.mp3", VOWEL, RATE)
+    done = support.run_edgevoice("listen", "--input", tmp_path / "a.mp3", "--store", tmp_path / "a", status=1)
+    assert ADVICE["lossy_coding"] in done.stderr
+
+
 def test_saved_audio_gives_the_same_score_again(listen, tmp_path):
     daemon = piped(listen, ONE_TAKE + "[recordings]\nkeep_days = 7")
     result = visit(daemon)
@@ -85,11 +92,12 @@ def test_saved_audio_gives_the_same_score_again(listen, tmp_path):
     assert edgevoice.load_model().screen(*edgevoice.read_audio(path)).score == result["score"]
 
 
-def test_sigterm_gives_an_open_visit_its_result(listen):
+@pytest.mark.parametrize(("how", "status"), [(signal.SIGTERM, 0), (signal.SIGINT, 130)])
+def test_stopping_gives_an_open_visit_its_result(listen, how, status):
     daemon = piped(listen, config="")
     daemon.send(pcm(np.clip(VOWEL * 8, -1, 1)))
     assert daemon.next("take")["reason"] == "clipping"
-    assert daemon.stop() == 0
+    assert daemon.stop(how) == status
     assert [record.decision for record in Store(daemon.store).records()] == ["unusable"]
 
 
@@ -126,7 +134,8 @@ def test_a_store_that_cannot_be_made_and_a_full_stdout_do_not_stop_it(wav, tmp_p
     done = subprocess.run([*command, wav / "results.db"], capture_output=True, text=True, check=True)
     assert done.stdout.count("Not saved.") == 2
     with open("/dev/full", "wb") as full:  # noqa: PTH123
-        subprocess.run([*command, tmp_path / "a.db"], stdout=full, check=True)
+        done = subprocess.run([*command, tmp_path / "a.db"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.stderr.count("Results cannot be printed") == 1
     assert len(list(Store(tmp_path / "a.db").records())) == 2
 
 

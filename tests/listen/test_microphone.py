@@ -1,11 +1,14 @@
 """Real PortAudio, reading a virtual microphone of a private PulseAudio server."""
 
+import asyncio
 import os
 import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
+import aiohttp
 import numpy as np
 import pytest
 import soxr
@@ -140,22 +143,24 @@ def test_an_overflow_in_the_middle_of_a_vowel_voids_the_take(pulse):
             reader.kill()
 
 
+async def touch(url):
+    async with (
+        aiohttp.ClientSession() as session,
+        session.ws_connect(f"{url}socket", origin=url[:-1]) as page,
+    ):
+        await page.send_str("start")
+
+
 def test_tones_are_played_and_not_listened_to(pulse, listen):
     pulse.start()
-    daemon = listen(config="[visit]\nmax_takes = 1", env=pulse.env | {"PULSE_SINK": "mic"})
+    daemon = listen("--ui", "0", config="[visit]\nsilence_s = 2", env=pulse.env | {"PULSE_SINK": "mic"})
+    url = daemon.next("page")["url"]
     daemon.next("listening")
-    with pulse.recorder() as microphone:
-        pulse.play(VOWEL[: -RATE // 2])
-        daemon.next("result")
-
-        def holds_a_note():
-            samples = np.frombuffer(microphone.read(RATE // 10), "<i2")
-            spectrum = np.abs(np.fft.rfft(samples * np.hanning(len(samples)), RATE)) ** 2
-            return spectrum[630:690].sum() > 0.9 * spectrum.sum() > 0
-
-        until(holds_a_note)
-    assert daemon.stop() == 0
-    assert len(daemon.all("take")) == 1
+    with pulse.recorder() as microphone, ThreadPoolExecutor(1) as pool:
+        pool.submit(asyncio.run, touch(url)).result()  # Playwright may hold this thread's event loop
+        until(lambda: any(microphone.read(RATE // 10)))
+    assert daemon.next("result")["reason"] == "silence"
+    assert daemon.all("take") == []
 
 
 def test_a_missing_library_gets_the_command_that_installs_it(tmp_path):

@@ -149,6 +149,7 @@ def test_every_state_fits_the_screen(served, tab, size):
         served.show(view)
         says(tab, key)
         if folder := os.environ.get("EDGEVOICE_SCREENSHOTS"):
+            tab.wait_for_timeout(300)  # the bars glide
             tab.screenshot(path=Path(folder, f"{size['width']}-{key}.png"), animations="disabled")
         extent = tab.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
         assert extent == list(size.values()), key
