@@ -6,13 +6,15 @@ An unusable take counts as an error, and as a changed decision.
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy import signal
+from scipy.special import expit
 
 from benchmarks.timing import DATA
-from edgevoice.arrays import Samples
+from edgevoice.arrays import Flags, Float64, Samples
 from edgevoice.audio.read import read_audio
 from edgevoice.audio.resample import resample
 from edgevoice.model import Model
@@ -74,6 +76,15 @@ CHANGES: dict[str, Change] = {
 }
 
 
+def _print_calibration(scores: Float64, labels: Flags) -> None:
+    weights = np.where(labels, 1 / labels.mean(), 1 / (1 - labels.mean()))
+    print("\n| Score | Recordings | Predicted share pathological | Found |", "|---" * 4 + "|", sep="\n")
+    for low, high in pairwise((-np.inf, -2, -1, 0, 1, 2, np.inf)):
+        own = (low <= scores) & (scores < high)
+        predicted, found = (np.average(one[own], weights=weights[own]) for one in (expit(scores), labels))
+        print(f"| {low:g} to {high:g} | {own.sum()} | {predicted:.2f} | {found:.2f} |")
+
+
 def main() -> None:
     trainer = MeasuresTrainer()
     recordings = load_recordings(
@@ -90,20 +101,22 @@ def main() -> None:
         "|---" * 6 + "|",
         sep="\n",
     )
-    original = None
+    original = original_scores = None
     for name, change in CHANGES.items():
         rng = np.random.default_rng(1)
         results = [models[i].screen(*change(*own, rng)) for i, own in enumerate(audio)]
         decisions = np.array([result.decision for result in results])
-        original = decisions if original is None else original
         scores = np.array([result.score for result in results], float)
         scores = np.where(np.isnan(scores), np.where(labels, -np.inf, np.inf), scores)
+        if original is None:
+            original, original_scores = decisions, scores
         print(
             f"| {name} | {auc(scores, labels):.3f} | {np.mean(decisions[~labels] == 'normal'):.2f}",
             f"| {np.mean(decisions[labels] == 'pathological'):.2f} | {np.mean(decisions != original):.1%}",
             f"| {np.mean(decisions == 'unusable'):.1%} |",
             flush=True,
         )
+    _print_calibration(np.asarray(original_scores), labels)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from edgevoice.arrays import Samples
+from edgevoice.audio.lossy import LossySamples
 from edgevoice.take import Refusal, RoomSpectrum, Take
 from edgevoice.take.faults import has_gap, is_clipped, is_spliced, is_too_faint
 from edgevoice.take.finder import QUIETEST_SOUND_DB, Sound, VowelFinder
@@ -33,6 +34,8 @@ _SPOILED_VOWEL = ("clipping", "dropout", "too_noisy", "narrow_band")
 
 def cut_take(samples: Samples, rate: int, min_rate_hz: int) -> Take | Refusal:
     """The longest usable vowel, without its DC and at a set level. Gain and polarity change nothing."""
+    if isinstance(samples, LossySamples):
+        return refuse("lossy_coding")
     if not len(samples):
         return refuse("too_short")
     lowest, highest = float(samples.min()), float(samples.max())

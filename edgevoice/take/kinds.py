@@ -14,7 +14,7 @@ from edgevoice.arrays import Floats, Samples
 from edgevoice.audio.resample import resample
 from edgevoice.core.pitch import track_pitch
 from edgevoice.take.contour import decibels, median, running_mean
-from edgevoice.take.spectrum import FINE_HZ, HOP_S, VOICE_TOP_HZ, Spectrogram
+from edgevoice.take.spectrum import HOP_S, VOICE_TOP_HZ, Spectrogram
 
 _ENVELOPE_EDGES_HZ = (100, 500, 900, 1400, 2000, 2800, 4000)
 _LAG_FRAMES = round(0.1 / HOP_S)  # half a syllable, and whole cycles of both 50 and 60 Hz mains

@@ -6,6 +6,7 @@ from scipy import signal
 
 import not_vowels as other
 from edgevoice import read_audio
+from edgevoice.audio.lossy import LossySamples
 from edgevoice.audio.resample import resample
 from edgevoice.take import Take
 from edgevoice.take.contour import quantile, runs
@@ -162,6 +163,10 @@ def test_upsampled_telephone_audio_is_narrow(upsample):
     assert reason(telephone, 48000, 25000) == "narrow_band"
     assert not carries_band(telephone, 48000, 16000)
     assert carries_band(VOWEL, RATE, 25000)
+
+
+def test_refuses_samples_from_a_lossy_file():
+    assert cut_take(VOWEL.view(LossySamples), RATE, 8000).reason == "lossy_coding"
 
 
 def test_a_low_rate_is_narrow():
