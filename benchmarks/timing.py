@@ -43,11 +43,13 @@ def duration_text(seconds: float) -> str:
     return f"{seconds * scale:.3g} {unit}"
 
 
+def compared(work: str, ours_s: float, peer_name: str, peer_s: float) -> Row:
+    return Row(work, duration_text(ours_s), f"{peer_name}: {duration_text(peer_s)}", f"{peer_s / ours_s:.1f}x")
+
+
 def race(work: str, ours: Callable[[], object], peer_name: str, peer: Callable[[], object]) -> Row:
     ours_s, peer_s = fastest_s(ours, peer)
-    return Row(
-        work, duration_text(ours_s), f"{peer_name}: {duration_text(peer_s)}", f"{peer_s / ours_s:.1f}x"
-    )
+    return compared(work, ours_s, peer_name, peer_s)
 
 
 def real_vowel(duration_s: float, rate: int) -> Samples:

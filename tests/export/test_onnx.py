@@ -32,7 +32,7 @@ def test_c_and_onnxruntime_agree(data, tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("statistic", "cut", "spread"), zip(STATISTICS, [5, 0, 10, 0.7], [1, 0.3, 6, 0.8], strict=True)
+    ("statistic", "cut", "spread"), [*zip(STATISTICS, [5, 0, 10, 0.7], [1, 0.3, 6, 0.8], strict=True)]
 )
 def test_they_agree_on_each_second_stage(data, tmp_path, statistic, cut, spread):
     source = edgevoice.load_model("gmm-hos").data

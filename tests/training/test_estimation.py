@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 
 from edgevoice.core.codebook import nearest_codewords
@@ -51,13 +52,13 @@ def test_em_never_lowers_the_likelihood(takes, rng):
     )
 
 
-def test_lbg_finds_separate_clusters(rng):
-    centres = np.array([[-6, 0], [0, 6], [6, 0], [0, -6], [20, 20]])
-    contours = (np.repeat(centres, 100, axis=0) + rng.normal(0, 0.3, (500, 2))).T.astype(
-        np.float32, order="C"
-    )
-    codebook = train_codebook(contours, 5, rng)
-    assert np.linalg.norm(codebook[:, None] - centres, axis=2).min(axis=0).max() < 0.2
+@pytest.mark.parametrize("size", [3, 10, 64])
+def test_lbg_quantises_about_as_well_as_k_means(takes, rng, size):
+    codebook = train_codebook(takes.contours, size, rng)
+    _, distances = nearest_codewords(codebook, takes.contours)
+    assert len(codebook) == size
+    # LBG splits every cell once, where k-means++ is free to crowd its codewords.
+    assert distances.sum() < 1.2 * KMeans(size, random_state=0).fit(takes.contours.T).inertia_
 
 
 def test_the_variance_floor_holds_at_every_step(rng):

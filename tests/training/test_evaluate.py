@@ -62,9 +62,9 @@ def test_the_report_holds_the_papers_tables_and_needs_nothing_else(synthetic_cor
 
 @pytest.mark.parametrize(("method", "orders"), [("hmm-discrete", 3), ("hmm-continuous", 1)])
 def test_the_sweeps_run_and_are_drawn(synthetic_corpus, evaluate, tmp_path, monkeypatch, method, orders):
-    for trainer in hmm.DiscreteHmmTrainer, hmm.ContinuousHmmTrainer:
+    for trainer, size in (hmm.DiscreteHmmTrainer, 16), (hmm.ContinuousHmmTrainer, 2):
         monkeypatch.setattr(trainer, "feature_counts", (13, 25))
-        monkeypatch.setattr(trainer, "sizes", (4,))
+        monkeypatch.setattr(trainer, "sizes", (size,))
     monkeypatch.setattr(hmm_protocol, "SPLIT_COUNT", 2)
     protocol = evaluate(synthetic_corpus, "--method", method, "--report", tmp_path / "r.html")["protocol"]
     assert len(protocol["sweep"]) == orders * 2 * 3

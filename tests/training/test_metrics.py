@@ -15,7 +15,7 @@ from edgevoice_export.evaluation import metrics
 def people(seed, count=90):
     """Speakers repeat, and some have both labels."""
     rng = np.random.default_rng(seed)
-    speakers = rng.integers(50, size=count)
+    speakers = rng.integers(50, size=count).tolist()
     return [
         Entry(
             Path(),

@@ -1,0 +1,1 @@
+"""Counting aarch64 instructions under qemu."""

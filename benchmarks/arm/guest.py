@@ -1,0 +1,50 @@
+"""Runs under qemu. Prints each work's name, and marks its start and end for the plugin."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+import edgevoice
+from benchmarks.timing import real_vowel
+from edgevoice.listen.config import VisitSettings
+from edgevoice.listen.events import Block
+from edgevoice.listen.listener import Listener
+from edgevoice.model import built_in_names
+
+MICROPHONE_RATE, BLOCKS_PER_S = 48000, 20
+
+
+def works() -> Iterator[tuple[str, Callable[[], object]]]:
+    recording = real_vowel(3, MICROPHONE_RATE)
+    for name in built_in_names():
+        model = edgevoice.load_model(name)
+        rate = model.scorer.min_rate_hz
+        yield (
+            f"`{name}`: `model.score`, 3 s at {rate // 1000} kHz",
+            partial(model.score, real_vowel(3, rate), rate),
+        )
+        yield f"`{name}`: `model.screen`, 3 s at 48 kHz", partial(model.screen, recording, MICROPHONE_RATE)
+    yield "`edgevoice.measure`, 3 s at 48 kHz", partial(edgevoice.measure, recording, MICROPHONE_RATE)
+
+    listener = Listener(edgevoice.load_model(), VisitSettings(), starts_by_voice=True)
+    room = (
+        np.random.default_rng(0)
+        .normal(0, 1e-3, (BLOCKS_PER_S, MICROPHONE_RATE // BLOCKS_PER_S))
+        .astype(np.float32)
+    )
+    yield (
+        "An idle second of the listener at 48 kHz",
+        lambda: [listener.feed(Block(block, MICROPHONE_RATE)) for block in room],
+    )
+
+
+if __name__ == "__main__":
+    for work_name, work in works():
+        for _ in range(10):  # fills the caches, and lets Python specialise its bytecode
+            work()
+        print(work_name, flush=True)
+        os.getppid()
+        work()
+        os.getppid()
