@@ -13,7 +13,7 @@ from edgevoice.measures.noise import NAMES, noise_contours
 
 def rows() -> Iterator[Row]:
     measure_all = partial(edgevoice.measure, whole=True)
-    for duration_s, rate in ((3, 25000), (3, 44100), (3, 50000), (0.5, 50000), (30, 48000)):
+    for duration_s, rate in ((3, 25000), (3, 44100), (3, 50000), (0.5, 50000), (10, 48000)):
         samples = real_vowel(duration_s, rate)
         yield race(
             f"All clinical measures, {duration_s} s at {rate / 1000:g} kHz",
