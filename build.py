@@ -26,7 +26,7 @@ HOST = (
 )
 BOARD = ("linux", "aarch64")
 
-INSTRUCTION_SETS = {
+INSTRUCTION_SETS: dict[str, dict[str, list[str]]] = {
     "aarch64": {"neon": []},
     "x86_64": {
         "sse2": [],
@@ -59,10 +59,11 @@ def compiler_for(system: str, machine: str) -> list[str]:
     return [*zig, "-target", f"{machine}-{target}", "-mcpu=baseline", "-g0", "-s", *flags]
 
 
-def compile_library(system: str, machine: str, instruction_set: str, folder: Path) -> None:
+def compile_library(
+    system: str, machine: str, instruction_set: str, folder: Path, extra_flags: list[str]
+) -> None:
     library = folder / f"{system}-{instruction_set}.{LIBRARY_SUFFIXES[system]}"
     unfinished = library.with_stem("unfinished-" + library.stem)
-    extra_flags = shlex.split(os.environ.get("CFLAGS", "")) if (system, machine) == HOST else []
     flags = [*COMMON_FLAGS, *INSTRUCTION_SETS[machine][instruction_set], *extra_flags]
     sources = sorted((ROOT / "csrc").glob("*.c"))
     subprocess.run([*compiler_for(system, machine), *flags, *map(str, sources), "-o", unfinished], check=True)
@@ -84,9 +85,12 @@ def build(
     if sys.maxsize < 2**32:
         raise SystemExit("edgevoice needs a 64-bit system and a 64-bit Python.")
     folder.mkdir(parents=True, exist_ok=True)
+    users_flags = shlex.split(os.environ.get("CFLAGS", ""))
+    # Flags for the host's processor must not reach the board's library that is built beside it.
+    flags = {target: users_flags if target == HOST or len(targets) == 1 else [] for target in targets}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs = [
-            pool.submit(compile_library, system, machine, name, folder)
+            pool.submit(compile_library, system, machine, name, folder, flags[system, machine])
             for system, machine in targets
             for name in INSTRUCTION_SETS[machine]
         ]

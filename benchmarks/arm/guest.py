@@ -11,9 +11,10 @@ from benchmarks.timing import real_vowel
 from edgevoice.listen.config import VisitSettings
 from edgevoice.listen.events import Block
 from edgevoice.listen.listener import Listener
+from edgevoice.listen.microphone import BLOCK_S
 from edgevoice.model import built_in_names
 
-MICROPHONE_RATE, BLOCKS_PER_S = 48000, 20
+MICROPHONE_RATE, IDLE_S = 48000, 2
 
 
 def works() -> Iterator[tuple[str, Callable[[], object]]]:
@@ -29,15 +30,12 @@ def works() -> Iterator[tuple[str, Callable[[], object]]]:
     yield "`edgevoice.measure`, 3 s at 48 kHz", partial(edgevoice.measure, recording, MICROPHONE_RATE)
 
     listener = Listener(edgevoice.load_model(), VisitSettings(), starts_by_voice=True)
-    room = (
-        np.random.default_rng(0)
-        .normal(0, 1e-3, (BLOCKS_PER_S, MICROPHONE_RATE // BLOCKS_PER_S))
-        .astype(np.float32)
-    )
-    yield (
-        "An idle second of the listener at 48 kHz",
-        lambda: [listener.feed(Block(block, MICROPHONE_RATE)) for block in room],
-    )
+    shape = round(IDLE_S / BLOCK_S), round(MICROPHONE_RATE * BLOCK_S), 1
+    room = [
+        Block(frames, MICROPHONE_RATE)
+        for frames in np.random.default_rng(0).standard_normal(shape, np.float32) / 1000
+    ]
+    yield f"The listener, {IDLE_S} idle seconds at 48 kHz", lambda: [listener.feed(block) for block in room]
 
 
 if __name__ == "__main__":
