@@ -19,6 +19,7 @@ ADVICE = {
 
 class Console:
     def __init__(self, *, as_json: bool, file: str | None) -> None:
+        listing.escape_unencodable()
         self._as_json, self._file = as_json, file
         self._is_log = is_journal(1)
         self._faults: set[str] = set()
@@ -43,16 +44,22 @@ class Console:
 
     def take(self, event: TakeJudged) -> None:
         result = event.result
-        text = f"{result.reason}: {result.message}" if result.score is None else f"score {result.score:.2f}"
+        text = f"{result.reason}: {result.message}" if result.score is None else f"score {result.score:+.2f}"
         again = ". Once more, please." if event.asks_again and result.score is not None else ""
         self._emit({"event": "take", "file": self._file, **result._asdict()}, f"  Take: {text}{again}")
 
     def result(self, record: Record) -> None:
         advice = ADVICE[record.decision]
         code = f"Code {record.code}." if record.code else "Not saved."
+        lines = (
+            f"Result: {listing.outcome_text(record)}. {code}",
+            advice,
+            ", ".join(map(" ".join, listing.measure_texts(record).items())),
+            f"{listing.time_text(record)}, kiosk {record.kiosk or 'unknown'}, model {record.model}",
+        )
         self._emit(
             {"event": "result", "file": self._file, **record._asdict(), "message": advice},
-            f"  Result: {listing.outcome_text(record)}. {code}\n  {advice}",
+            "\n".join(f"  {printable(line)}" for line in lines if line),
         )
 
     def _emit(self, fields: dict[str, Any], text: str) -> None:

@@ -1,9 +1,12 @@
 """Stored results as text and as CSV."""
 
+import io
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from edgevoice.listen.store import EVERYTHING, Record, Selection, Store
+from edgevoice.measures.table import MEASURES, Measure
 from edgevoice.text import csv_line, printable
 
 OUTCOMES = {
@@ -13,12 +16,18 @@ OUTCOMES = {
 }
 
 
+def escape_unencodable() -> None:
+    """A Windows pipe's own encoding cannot hold every name."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def outcome_text(record: Record) -> str:
     if record.score is None:
         return f"{OUTCOMES[record.decision]} ({record.reason})"
     takes = f"{record.takes} take{'s' * (record.takes != 1)}"
     return (
-        f"{OUTCOMES[record.decision]} (score {record.score:.2f}, {takes}{', uncertain' * record.uncertain})"
+        f"{OUTCOMES[record.decision]} (score {record.score:+.2f}, {takes}{', uncertain' * record.uncertain})"
     )
 
 
@@ -28,6 +37,15 @@ def time_text(record: Record) -> str:
 
 def kiosk_text(kiosk: str, site: str) -> str:
     return f"{kiosk} ({site})" if site else kiosk
+
+
+def measure_texts(record: Record) -> dict[str, str]:
+    """By label. A later release's store may hold measures that this one has no label for."""
+    texts = {}
+    for key, value in record.measures.items():
+        label, unit, decimals, _ = MEASURES.get(key, Measure(key, "", 2, ""))
+        texts[label] = "n/a" if value is None else f"{value:.{decimals}f} {unit}".rstrip()
+    return texts
 
 
 def record_line(record: Record) -> str:
@@ -43,7 +61,7 @@ def record_sheet(record: Record) -> str:
         "outcome": outcome_text(record),
         "refused takes": record.failures,
         "model": record.model,
-        **{name: "-" if value is None else f"{value:.4g}" for name, value in record.measures.items()},
+        **measure_texts(record),
     }
     return _table(list(rows.items()))
 

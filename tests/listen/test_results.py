@@ -78,7 +78,7 @@ def test_listing_summing_and_looking_up(results):
     assert listed.count("(unverified)") == 1
     assert json.loads(results("--on", "2026-03-02", "--json"))["code"] == "GHJK-6789"
     assert results("summary").splitlines()[-1].split() == ["all", "3", "1", "1", "1", "1"]
-    assert "should be checked (score 2.25, 3 takes, uncertain)" in results("show", "ghjk 6789")
+    assert "should be checked (score +2.25, 3 takes, uncertain)" in results("show", "ghjk 6789")
     assert "no result has the code" in results("show", "ZZZZ-ZZZZ", status=1)
     assert "not a code" in results("show", "' OR 1 --", status=2)
 
