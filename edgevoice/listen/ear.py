@@ -36,7 +36,7 @@ class Ear:
         self._offset_s = start_s
         self._blocks: list[tuple[int, Float32]] = []  # each with its position
         self._losses: list[int] = []
-        self._position = self._last_end = 0
+        self._position = self._last_end = self._forget_at = 0
         self._last_sound: Sound | None = None
 
     @property
@@ -63,7 +63,8 @@ class Ear:
         self._blocks.append((self._position, _compact(block.frames)))
         self._position += len(block.frames)
         heard = [self._cut(sound) for sound in self._finder.feed(_mix(block.frames))]
-        self._forget()
+        if self._position >= self._forget_at:
+            self._forget()
         return heard
 
     def finish(self) -> list[Heard]:
@@ -103,6 +104,7 @@ class Ear:
         return [frames[max(0, first - at) : last - at] for at, frames in self._blocks if at < last]
 
     def _forget(self) -> None:
+        self._forget_at = self._position + self.rate // 4  # not for every block, which may be tiny
         recent = self._position - LEAD_S * self.rate
         # Until the room has been heard, the stream's opening may turn out to be a vowel.
         if self._finder.noise_db is None:

@@ -138,6 +138,7 @@ STATES = {
     "result.not_saved": View("result", decision="normal"),
     "discreet.text": View("result", code="7KQM-W4XD"),
     "away.heading": View("away"),
+    "offline.heading": View("offline"),
 }
 
 
