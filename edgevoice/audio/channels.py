@@ -26,7 +26,8 @@ def voice_strengths(frames: AnyArray, rate: int) -> Float64:
     if length * FORMANT_BAND_HZ[0] < 2 * rate:  # too short to tell the band from an offset
         return np.zeros(frames.shape[1])
     windows = np.lib.stride_tricks.sliding_window_view(frames, length, axis=0)
-    excerpts = windows[:: round(EXCERPT_STEP_S * rate)].astype(np.float64, order="C")
+    with np.errstate(invalid="ignore"):  # a damaged file can hold a signalling NaN
+        excerpts = windows[:: round(EXCERPT_STEP_S * rate)].astype(np.float64, order="C")
     if frames.dtype.kind == "f":
         excerpts[~(np.abs(excerpts) < 1e30)] = 0
     excerpts -= excerpts.mean(axis=2, keepdims=True)

@@ -40,6 +40,8 @@ def test_faulty_samples_are_left_for_the_judge():
     voice[:3] = np.nan, np.inf, 1e300
     samples, _ = as_samples(np.stack([0 * VOICE, voice], 1), 16000)
     assert np.flatnonzero(~np.isfinite(samples)).tolist() == [0, 1, 2]
+    signalling = np.full((4000, 2), 0x7F800001, np.uint32).view(np.float32)
+    assert np.isnan(as_samples(signalling, 16000)[0]).all()
     assert len(as_samples(np.empty((0, 2)), 16000)[0]) == 0
 
 

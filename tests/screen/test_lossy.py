@@ -39,4 +39,6 @@ def test_python(lossy_files):
 
 def test_training_and_evaluation(lossy_files):
     entries = [Entry(path, path.name, False) for path in lossy_files]
-    assert [each.refusal for each in load_recordings(entries, 8000, max)] == ["lossy_coding"] * len(entries)
+    assert [each.refusal for each in load_recordings(entries, 8000, lambda *_: None)] == [
+        "lossy_coding"
+    ] * len(entries)
