@@ -30,7 +30,7 @@ _UNSTEADY_CHANGE_DB = 6.5
 _DYING_DB = 10.0
 _BANG_DB = 20.0
 _WAVER_DB = 0.8
-_TRACE_OF_VOICE, _PARTLY_VOICED, _MOSTLY_VOICED = 0.1, 0.3, 0.5  # shares of the frames
+_TRACE_OF_VOICE, _PARTLY_VOICED, _MOSTLY_VOICED, _ONE_VOICE = 0.1, 0.3, 0.5, 0.8  # shares of the frames
 _FAINT_ARCH_DB, _CLEAR_ARCH_DB = 6.0, 12.0
 _TONE_REST_DB = -18.0
 _TWO_TONES_REST_DB = -24.0
@@ -66,7 +66,9 @@ class HeldSound:
         if self._dies_away() and self._voiced_share < _MOSTLY_VOICED:
             return self.short_kind()
         talk_db = _BRIEF_TALK_CHANGE_DB if self._is_brief else _TALK_CHANGE_DB
-        if self._envelope_change_db() > (talk_db if self._has_formants else _CROWD_CHANGE_DB):
+        change_db = self._envelope_change_db()
+        is_crowd = change_db > _CROWD_CHANGE_DB and not self._has_formants and self._voiced_share < _ONE_VOICE
+        if change_db > talk_db or is_crowd:
             return "speech" if self._voiced_share > _TRACE_OF_VOICE else "cough"
         if np.abs(_changes(self._levels_db)).mean() > _UNSTEADY_CHANGE_DB:
             return "unsteady" if self._voiced_share > _TRACE_OF_VOICE else "cough"
