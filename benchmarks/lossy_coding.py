@@ -25,6 +25,7 @@ CODINGS = {
     "Vorbis, quality 3": ("ogg", "-ar 44100 -c:a libvorbis -q:a 3"),
     "IMA ADPCM, 44.1 kHz": ("adpcm.wav", "-ar 44100 -c:a adpcm_ima_wav"),
     "µ-law, 44.1 kHz": ("au", "-ar 44100 -c:a pcm_mulaw"),
+    "8-bit PCM, 44.1 kHz": ("u8.wav", "-ar 44100 -c:a pcm_u8"),
 }
 
 

@@ -20,7 +20,7 @@ from edgevoice.model import Model, load_model
 from edgevoice.result import Result
 
 UNREADABLE = "unreadable"
-LOSSY_CAVEAT = "The recording's lossy compression may have changed this decision."
+LOSSY_CAVEAT = "The recording's lossy coding may have changed this decision."
 # Files go to a worker in parcels: enough to repay the trip, and few enough to keep the rows coming.
 PARCEL_FILES, PARCEL_BYTES = 16, 2 << 20
 FEWEST_PARCELS_FOR_WORKERS = 2 if sys.platform == "linux" else 6  # only there do they start at once

@@ -20,7 +20,7 @@ from edgevoice.errors import AudioError
 from edgevoice.limits import check_audio
 
 AU_HEADER = struct.Struct(">4xI8xII")  # where the samples start, the rate and the channel count
-LOSSLESS = ("pcm", "alac", "flac", "wmalossless")
+LOSSLESS = ("pcm_s16", "pcm_s24", "pcm_s32", "pcm_f", "alac", "flac", "wmalossless")
 MP4_INDEX_BYTES = 1 << 19
 
 

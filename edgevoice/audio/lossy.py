@@ -1,4 +1,4 @@
-"""Samples that came through a lossy coder, such as MP3, AAC or Opus.
+"""Samples that came through a lossy coder, such as MP3, AAC or Opus, or that were cut to 8 bits.
 
 Such coders add and remove the very noise that screening measures, and so change decisions. The samples
 carry the fact with them, so that every way from a file to a verdict meets the same refusal.

@@ -12,7 +12,7 @@ from edgevoice.errors import AudioError
 
 UNKNOWN_LENGTH = 2**63 - 1
 UNKNOWN_FORMAT, UNKNOWN_CODING = 1, 18  # libsndfile's error numbers
-LOSSLESS = ("PCM", "FLOAT", "DOUBLE", "ALAC", "DWVW", "DPCM", "ULAW", "ALAW")
+LOSSLESS = ("PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE", "ALAC", "DWVW", "DPCM_16")
 
 
 class _Forwards(soundfile.SoundFile):  # type: ignore[misc]

@@ -42,7 +42,8 @@ def open_wav(stream: BinaryIO, size: int) -> Source | None:
     length = true_length(stream, chunk, size)
     sample_type = SAMPLE_TYPES.get((coding, (bits + 7) // 8))
     if sample_type and channels and frame_bytes == channels * sample_bytes(sample_type):
-        return pcm_source(stream, chunk.start, length, sample_type, rate, channels)._replace(lossy=lossy)
+        source = pcm_source(stream, chunk.start, length, sample_type, rate, channels)
+        return source._replace(lossy=lossy or bits <= 8)
     if length > chunk.length:
         raise AudioError("The WAV header gives too short a length. Save the recording again as 16-bit WAV.")
     return None

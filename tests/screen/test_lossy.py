@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+import soundfile
 
 from edgevoice import load_model, read_audio
 from edgevoice_export.corpus import Entry
@@ -18,6 +19,9 @@ def lossy_files(tmp_path_factory):
     paths = [folder / f"a.{suffix}" for suffix in ("mp3", "m4a", "opus", "ogg", "webm")]
     source = ROOT / "examples" / "synthetic-clear.flac"
     subprocess.run([require_program("ffmpeg"), "-v", "error", "-i", source, *paths], check=True)
+    for subtype in ("PCM_U8", "ULAW"):
+        paths.append(folder / f"{subtype}.wav")
+        soundfile.write(paths[-1], *soundfile.read(source), subtype)
     return [paths[0].rename(folder / "mp3 in disguise.wav"), *paths[1:]]
 
 
@@ -25,7 +29,7 @@ def test_the_command(lossy_files):
     for line in run_edgevoice("screen", "--json", *lossy_files).stdout.splitlines():
         assert (json.loads(line)["score"], json.loads(line)["reason"]) == (None, "lossy_coding")
     allowed = run_edgevoice("screen", "--allow-lossy", *lossy_files).stdout
-    assert allowed.count("(score") == allowed.count("lossy compression may have") == len(lossy_files)
+    assert allowed.count("(score") == allowed.count("lossy coding may have") == len(lossy_files)
 
 
 def test_python(lossy_files):
