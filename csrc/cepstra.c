@@ -41,10 +41,10 @@ static frame_moments residual_moments(const vec *frame, int32_t length, int32_t 
 
 INLINE vec weighted_sum(const vec *values, const float *weights, int32_t count) {
     vec sums[4] = {{0}};
-    int32_t n = 0;
-    for (; n + 4 <= count; n += 4)
-        for (int i = 0; i < 4; i++) sums[i] += values[n + i] * weights[n + i];
-    for (; n < count; n++) sums[0] += values[n] * weights[n];
+    for (const vec *end = values + (count & ~3); values < end; values += 4, weights += 4)
+        for (int i = 0; i < 4; i++) sums[i] += values[i] * (*(const quad *)weights)[i];
+    for (int i = 0; i < 3; i++)
+        if (i < (count & 3)) sums[i] += values[i] * weights[i];
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
@@ -63,6 +63,7 @@ static void log_filter_energies(const ev_cepstra_plan *plan, const vec *power, v
 static bool plan_is_valid(const ev_cepstra_plan *plan) {
     if (!fft_is_valid(plan->fft) || !within(plan->frame_samples, 2, plan->fft->size) ||
         !within(plan->filter_count, 1, MAX_FILTERS) || !within(plan->coefficient_count, 1, MAX_FILTERS) ||
+        (!plan->projection && plan->coefficient_count != plan->filter_count) ||
         !within(plan->lpc_order, 0, min_int(MAX_LPC_ORDER, plan->frame_samples - 1)))
         return false;
     for (int32_t filter = 0; filter < plan->filter_count; filter++) {
@@ -101,7 +102,8 @@ ev_status ev_cepstra(const ev_cepstra_plan *plan, const float *samples, int64_t 
         power_spectrum(plan->fft, frame, power);
         log_filter_energies(plan, power, energies);
         for (size_t row = 0; row < (size_t)plan->coefficient_count; row++) {
-            vec value = weighted_sum(energies, plan->projection + row * plan->filter_count, plan->filter_count);
+            const float *weights = plan->projection ? plan->projection + row * plan->filter_count : NULL;
+            vec value = weights ? weighted_sum(energies, weights, plan->filter_count) : energies[row];
             store_some(cepstra + row * frame_count + first, value, left);
         }
     }

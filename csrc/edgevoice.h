@@ -55,7 +55,7 @@ typedef struct {
     const float *filter_weights; /* every filter's weights, end to end */
     float power_floor;           /* under the logarithm; above zero */
     int32_t coefficient_count;
-    const float *projection; /* [coefficient_count][filter_count]: a DCT makes MFCC */
+    const float *projection; /* [coefficient_count][filter_count]: a DCT makes MFCC; NULL is the identity */
     int32_t lpc_order;       /* 0 takes moments of the windowed frame; 1 to 64, of its LPC residual */
 } ev_cepstra_plan;
 

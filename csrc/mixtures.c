@@ -17,7 +17,18 @@ INLINE void score_components(const ev_mixtures *mixtures, const vec *features, s
     const size_t feature_count = mixtures->feature_count;
     const float *parameters = mixtures->scales_and_offsets + first * feature_count * 2;
     vec sums[4] = {{0}};
-    for (size_t d = 0; d < feature_count; d++) {
+    size_t d = 0;
+    for (; d + 4 <= feature_count; d += 4) {
+        for (int i = 0; i < count; i++) {
+            const quad *pairs = (const quad *)(parameters + (i * feature_count + d) * 2);
+#pragma GCC unroll 4
+            for (int j = 0; j < 4; j++) {
+                vec z = features[d + j] * pairs[j / 2][j % 2 * 2] + pairs[j / 2][j % 2 * 2 + 1];
+                sums[i] += z * z;
+            }
+        }
+    }
+    for (; d < feature_count; d++) {
         for (int i = 0; i < count; i++) {
             const float *pair = parameters + (i * feature_count + d) * 2;
             vec z = features[d] * pair[0] + pair[1];

@@ -10,7 +10,7 @@ from edgevoice.core.library import NULL, Plan, call, pointer
 class FilterBank:
     """Computes projection @ ln(max(filters @ |FFT(window * frame)|^2, power_floor)) for each frame.
 
-    `filters` is [filter, bin], and its width sets the size of the FFT. An identity projection gives log
+    `filters` is [filter, bin], and its width sets the size of the FFT. With no projection it gives log
     band energies. With `lpc_order`, the moments are those of each windowed frame's LPC residual.
     """
 
@@ -19,11 +19,14 @@ class FilterBank:
         window: Floats,
         hop_samples: int,
         filters: Floats,
-        projection: Floats,
+        projection: Floats | None,
         power_floor: float,
         lpc_order: int = 0,
     ) -> None:
-        self.frame_samples, self.hop_samples, self.row_count = len(window), hop_samples, len(projection)
+        self.frame_samples, self.hop_samples = len(window), hop_samples
+        self.row_count = len(filters if projection is None else projection)
+        if projection is not None:
+            projection = np.array(projection, np.float32, order="C").reshape(self.row_count, len(filters))
         in_use = filters != 0
         first_bins = in_use.argmax(axis=1)
         end_bins = np.where(in_use.any(axis=1), filters.shape[1] - in_use[:, ::-1].argmax(axis=1), 0)
@@ -38,8 +41,8 @@ class FilterBank:
             filter_bins=np.column_stack([first_bins, end_bins - first_bins]).astype(np.int32),
             filter_weights=np.concatenate(weights).astype(np.float32),
             power_floor=power_floor,
-            coefficient_count=len(projection),
-            projection=np.array(projection, np.float32, order="C").reshape(len(projection), len(filters)),
+            coefficient_count=self.row_count,
+            projection=projection,
             lpc_order=lpc_order,
         )
 

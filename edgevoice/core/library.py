@@ -75,13 +75,13 @@ def pointer(array: Any) -> Any:
 class Plan:
     """A C struct, with the arrays and other plans that it points to kept alive."""
 
-    def __init__(self, type_name: str, **fields: "float | AnyArray | Plan") -> None:
+    def __init__(self, type_name: str, **fields: "float | AnyArray | Plan | None") -> None:
         self._fields = fields
         self.struct = ffi.new(f"{type_name} *")
         for name, value in fields.items():
             if isinstance(value, Plan):
                 setattr(self.struct, name, value.struct)
-            else:
+            elif value is not None:
                 setattr(self.struct, name, value if isinstance(value, int | float) else pointer(value))
 
 

@@ -59,7 +59,7 @@ static void fuzz_cepstra(void) {
     }
     plan.filter_bins = bins, plan.filter_weights = floats(weight_count), plan.power_floor = 1e-10f;
     plan.window = floats(times(plan.frame_samples, 1));
-    plan.projection = floats(times(plan.coefficient_count, plan.filter_count));
+    plan.projection = next_byte() % 4 ? floats(times(plan.coefficient_count, plan.filter_count)) : NULL;
     const int32_t frames = next_size(35);
     const int64_t sample_count = (int64_t)times(frames - 1, plan.hop_samples) + plan.frame_samples + next_size(2);
     float *samples = floats(times(sample_count, 1)), *moments = next_byte() % 4 ? floats(times(frames, 3)) : NULL;

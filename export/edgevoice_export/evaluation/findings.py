@@ -98,5 +98,6 @@ def _as_markup(part: Table | Figure) -> Markup:
 
 def as_page(title: str, findings: Findings) -> bytes:
     style = "figure { display: inline-block; vertical-align: top; max-width: 100%; margin-right: 1rem }"
+    style += "td { white-space: nowrap } section { overflow-x: auto }"
     content = element("h1", title), *map(_as_markup, findings.parts), element("footer", FOOTER)
     return page(title, *content, style=style)
