@@ -20,7 +20,7 @@ static frame_moments central_moments(const vec *frame, int32_t length, vec sum) 
             fourth[i] += square * square;
         }
     }
-    vec last = length % 2 ? frame[length - 1] - mean : (vec){0};
+    vec last = (frame[length - 1] - mean) * (float)(length % 2);
     vec variance = (second[0] + second[1] + last * last) / (float)length;
     vec inverse = choose(variance > 1e-18f, 1.0f / variance, (vec){0});
     return (frame_moments){
