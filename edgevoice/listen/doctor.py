@@ -93,7 +93,8 @@ def _record(capture: Capture, seconds: float) -> Generator[Finding, None, list[F
     blocks, heard_s = [], 0.0
     while heard_s < seconds and (block := capture.read(FIRST_BLOCK_S)):
         blocks.append(block)
-        if heard_s < QUIET_S <= (heard_s := heard_s + block.duration_s):
+        before_s, heard_s = heard_s, heard_s + block.duration_s
+        if before_s < QUIET_S <= heard_s:
             print("Now say 'aaah' for three seconds, then keep quiet again.", file=sys.stderr, flush=True)
     if heard_s < seconds:
         yield Finding("microphone", "problem", f"{capture.name} stopped sending audio.", "Plug it in again.")

@@ -85,7 +85,7 @@ def test_a_good_setup_passes_and_a_bad_model_and_store_do_not(tmp_path):
 
 def test_a_missing_and_a_silent_microphone(pulse, tmp_path):
     words, options = (
-        ("--seconds", 1, "--store", tmp_path / "a.db"),
+        ("--seconds", 3, "--store", tmp_path / "a.db"),
         {"status": 1, "env": os.environ | pulse.env},
     )
     assert doctor(*words, **options)["microphone"]["status"] == "problem"

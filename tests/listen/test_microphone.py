@@ -26,7 +26,7 @@ VOWEL = spoken()
 @pytest.fixture
 def kiosk(pulse, listen):
     pulse.start()
-    daemon = listen(config=SILENT, env=pulse.env)
+    daemon = listen("--device", "DEFA", config=SILENT, env=pulse.env)
     daemon.next("listening")
     return daemon
 
