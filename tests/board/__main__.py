@@ -185,9 +185,9 @@ def whole_life(bench, stock):
     stick.mkdir()
     first = bench.flash("--stick", stick, source=stock, site="first")
     with bench.boot() as guest:
-        busy = "until grep -qs 'status half-installed libjack' /var/log/dpkg.log; do sleep 0.1; done"
-        state = guest.shell(f"{busy}; dpkg-query -Wf '${{db:Status-Status}}' libportaudio2; sync")
-    passed(f"the power was cut while dpkg was installing PortAudio ({state})", state != "installed")
+        busy = "grep -qm1 'half-installed libjack' <(tail -F /var/log/dpkg.log 2>&1)"
+        unfinished = guest.shell(f"{busy}; ls /var/lib/dpkg/updates")
+    passed("the power was cut while dpkg was installing PortAudio", bool(unfinished))
     with bench.boot() as guest:
         expect_bundle(guest, first)
         bench.screen_a_voice(guest, "first")

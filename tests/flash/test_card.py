@@ -15,6 +15,7 @@ from edgevoice.model import find_model
 from edgevoice_export.flash.first_boot import HOOK
 from edgevoice_export.flash.partition import Folder
 from flash.cards import FROM_IMAGER, ISSUE, STOCK, read_files, write_files
+from support import run_edgevoice
 
 
 def manifest(card):
@@ -107,6 +108,16 @@ def test_whatever_is_not_given_again_is_kept(flash, card, tmp_path):
     assert len(manifest(card)["sticks"]) == 1
     flash(card, "--forget-sticks")
     assert manifest(card)["sticks"] == []
+
+
+def test_onnxruntime_comes_only_with_an_onnx_model(flash, card, tmp_path):
+    run_edgevoice("export", "gmm-hos", "-o", tmp_path / "m.evm", "--onnx", tmp_path / "m.onnx")
+    flash(card, "--model", tmp_path / "m.onnx")
+    flash(card)
+    assert config(card)["model"] == "m.onnx"
+    assert "onnxruntime" in packages(card, "wheels")
+    flash(card, "--model", tmp_path / "m.evm")
+    assert "onnxruntime" not in packages(card, "wheels")
 
 
 def test_a_stick_keeps_its_secret_and_the_card_never_has_it(flash, card, tmp_path):

@@ -71,7 +71,7 @@ def first_boot_files(boot: Partition) -> dict[str, bytes]:
     ):
         if "systemd.run=" in command_line:
             raise FlashError(
-                "The card's cmdline.txt has a first-boot script waiting. Boot it once, then flash it."
+                "A first-boot script waits in cmdline.txt. Boot the card once, then flash it."
             )
         files["cmdline.txt"] = f"{command_line} {KERNEL_WORDS}\n"
     return {name: text.encode() for name, text in files.items()}
