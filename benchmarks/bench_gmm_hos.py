@@ -1,4 +1,4 @@
-"""The first paper's pipeline, from samples at 25 kHz to a score, against the same work done with libraries."""
+"""The first paper's pipeline, from samples at 25 kHz to a score, against libraries doing the same."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -77,8 +77,8 @@ def usual_libraries(model: edgevoice.Model) -> Pipeline:
     def run(samples: Samples) -> tuple[float, float, float]:
         # librosa centres the window in the FFT's length, so the samples are shifted to match.
         mel = librosa.feature.melspectrogram(
-            y=np.pad(samples, (FFT_SIZE - FRAME) // 2), sr=RATE, n_fft=FFT_SIZE, win_length=FRAME, hop_length=HOP,
-            window=window, center=False, n_mels=38, htk=True, norm=None,
+            y=np.pad(samples, (FFT_SIZE - FRAME) // 2), sr=RATE, n_fft=FFT_SIZE, win_length=FRAME,
+            hop_length=HOP, window=window, center=False, n_mels=38, htk=True, norm=None,
         )  # fmt: skip
         cepstra = librosa.feature.mfcc(S=np.log(np.maximum(mel, 1e-10)), n_mfcc=19)[1:]
         cepstra -= cepstra.mean(axis=1, keepdims=True)

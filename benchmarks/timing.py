@@ -44,7 +44,8 @@ def duration_text(seconds: float) -> str:
 
 
 def compared(work: str, ours_s: float, peer_name: str, peer_s: float) -> Row:
-    return Row(work, duration_text(ours_s), f"{peer_name}: {duration_text(peer_s)}", f"{peer_s / ours_s:.1f}x")
+    peer_text = f"{peer_name}: {duration_text(peer_s)}"
+    return Row(work, duration_text(ours_s), peer_text, f"{peer_s / ours_s:.1f}x")
 
 
 def race(work: str, ours: Callable[[], object], peer_name: str, peer: Callable[[], object]) -> Row:

@@ -1,4 +1,4 @@
-"""The first paper's features in plain float64, written from their definitions and sharing no code with ours."""
+"""The first paper's features in plain float64, from their definitions, sharing no code with ours."""
 
 import numpy as np
 from scipy import fft, linalg, signal, stats

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from edgevoice.cli.listen import add_setup_arguments, configure, whole_number
 from edgevoice.errors import EdgevoiceError
-from edgevoice.listen import doctor, listing, machine
+from edgevoice.listen import doctor, machine
 from edgevoice.listen.portaudio import silence_libraries
 from edgevoice.listen.sound_check import Finding
 from edgevoice.listen.words import load_words
@@ -25,7 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    listing.escape_unencodable()
     status = 0
     for finding in _findings(arguments):
         if arguments.json:

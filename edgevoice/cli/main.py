@@ -1,10 +1,12 @@
 """Finds the subcommand, imports only that, and turns faults into one line and an exit status."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from edgevoice import __version__
 from edgevoice.errors import EdgevoiceError
@@ -43,7 +45,9 @@ def _run(words: Sequence[str]) -> int:
             f"edgevoice {words[0]}", description=f"{summary[0].upper()}{summary[1:]}."
         )
         command.add_arguments(parser)
-        status: int = command.run(parser.parse_args(words[1:]))
+        # People split `screen`'s list of names with flags. That parser cannot serve subcommands.
+        parse = parser.parse_intermixed_args if words[0] == "screen" else parser.parse_args
+        status: int = command.run(parse(words[1:]))
         return status
 
     parser = argparse.ArgumentParser(
@@ -69,6 +73,14 @@ def _fail(message: object, status: int) -> int:
     return status
 
 
+def _prepare_streams() -> None:
+    for name in "stdout", "stderr":
+        if getattr(sys, name) is None:  # closed by the caller, or never opened under pythonw
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe's own encoding cannot hold every name
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def _abandon_stdout() -> None:
     """Python flushes stdout as it exits, and would report the same fault again."""
     try:
@@ -80,6 +92,7 @@ def _abandon_stdout() -> None:
 def main(words: Sequence[str] | None = None) -> int:
     # No command multiplies large matrices, and OpenBLAS's idle threads cost start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _prepare_streams()
     try:
         status = _run(sys.argv[1:] if words is None else words)
         sys.stdout.flush()

@@ -69,7 +69,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     arguments = argparse.Namespace(**dict.fromkeys([*OPTIONS, "code"]) | vars(arguments))
-    listing.escape_unencodable()
     path = arguments.store
     if path is None and arguments.config:
         from edgevoice.listen.config import load_config

@@ -19,7 +19,6 @@ ADVICE = {
 
 class Console:
     def __init__(self, *, as_json: bool, file: str | None) -> None:
-        listing.escape_unencodable()
         self._as_json, self._file = as_json, file
         self._is_log = is_journal(1)
         self._faults: set[str] = set()

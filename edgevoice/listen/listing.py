@@ -1,7 +1,5 @@
 """Stored results as text and as CSV."""
 
-import io
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,12 +12,6 @@ OUTCOMES = {
     "pathological": "should be checked",
     "unusable": "could not assess",
 }
-
-
-def escape_unencodable() -> None:
-    """A Windows pipe's own encoding cannot hold every name."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def outcome_text(record: Record) -> str:

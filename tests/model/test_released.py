@@ -1,4 +1,4 @@
-"""Files in released/ were written by a release. They are never rewritten: every later version must open them."""
+"""A release wrote the files in released/. They are never rewritten: every later version must open them."""
 
 import json
 from pathlib import Path

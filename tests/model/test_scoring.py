@@ -38,7 +38,8 @@ def test_real_voices_score_as_numpy_and_scikit_learn_say(data, instruction_set):
 
 @pytest.mark.parametrize(
     ("statistic", "threshold", "decision"),
-    [("kurtosis", 0, "pathological"), ("kurtosis", 99, "normal"), ("skewness", 9, "pathological"), ("skewness", -9, "normal"),
+    [("kurtosis", 0, "pathological"), ("kurtosis", 99, "normal"),
+     ("skewness", 9, "pathological"), ("skewness", -9, "normal"),
      ("residual-kurtosis", 999, "pathological"), ("residual-skewness", -1, "normal")],
 )  # fmt: skip
 def test_inside_the_band_the_statistic_decides_whatever_the_gmm_says(statistic, threshold, decision):

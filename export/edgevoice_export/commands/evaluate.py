@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--protocol",
         choices=["none", "brief", "full"],
         default="brief",
-        help="the paper's experiments; a brief sweep tries only some numbers of features (default: %(default)s)",
+        help="the paper's experiments; a brief sweep skips most feature counts (default: %(default)s)",
     )
     parser.add_argument(
         "--one-speaker-per-file", action="store_true", help="say that each file is another person"

@@ -72,7 +72,8 @@ def run(arguments: argparse.Namespace) -> int:
     }
     save_trained(arguments.output, data._replace(provenance=provenance))
     print(
-        f"Trained {arguments.method} on {counts['normal_recordings']} normal and {counts['pathological_recordings']} "
-        f"pathological recordings of {counts['speakers']} speakers: {printable(arguments.output)}"
+        f"Trained {arguments.method} on {counts['normal_recordings']} normal and "
+        f"{counts['pathological_recordings']} pathological recordings of {counts['speakers']} speakers: "
+        f"{printable(arguments.output)}"
     )
     return 0 if len(recordings) == len(entries) else 1

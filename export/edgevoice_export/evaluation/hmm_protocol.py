@@ -75,7 +75,10 @@ def _sweep_parts(
         cells = (f"{accuracy_text(rates[count])} ({rates[count]['auc']:.3f})" for count in (*shown, best))
         rows.append([name, *cells, str(best)])
     header = ["", *(f"{count} features" for count in shown), "Best count", "which is"]
-    note = f"Means over {SPLIT_COUNT} random 70/30 splits by speaker. The best count was picked on these, so it flatters."
+    note = (
+        f"Means over {SPLIT_COUNT} random 70/30 splits by speaker. "
+        "The best count was picked on these, so it flatters."
+    )
     parts: list[Table | Figure] = [
         Table("Accuracy in % (and AUC), most relevant features first", header, rows, note)
     ]

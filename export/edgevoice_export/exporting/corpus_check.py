@@ -40,8 +40,8 @@ def _require_same_features(model: Model, frames: Float64) -> None:
     factors = np.maximum(ratios, 1 / ratios)
     if np.median(factors) > TYPICAL_SPREAD_LIMIT or factors.max() > WORST_SPREAD_LIMIT:
         raise ModelError(
-            f"The model seems to have been trained on other features: their spread is up to {factors.max():.1f} "
-            "times off on these recordings. Train on what edgevoice.features.extract gives."
+            "The model seems to have been trained on other features: on these recordings their spread is up "
+            f"to {factors.max():.1f} times off. Train on what edgevoice.features.extract gives."
         )
 
 

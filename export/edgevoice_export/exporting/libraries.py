@@ -30,7 +30,8 @@ def _variables(class_name: str, model: Any) -> dict[str, Any]:
     covariance_type = getattr(model, "covariance_type", "diag")
     if covariance_type not in ("diag", "spherical"):
         raise ModelError(
-            f"The {class_name} model has {covariance_type} covariances. Fit it with covariance_type='diag' or 'spherical'."
+            f"The {class_name} model has {covariance_type} covariances. "
+            "Fit it with covariance_type='diag' or 'spherical'."
         )
     if not all(hasattr(model, attribute) for attribute in ATTRIBUTES[kind].values()):
         raise ModelError(f"The {class_name} model has not been fitted.")

@@ -22,7 +22,7 @@ TOLERANCE = 1e-3  # absolute up to a score of 10, and in proportion above it
 
 
 def _narrowed(array: AnyArray) -> AnyArray:
-    """Single precision, unless it cannot hold the values: an HMM's probabilities can be as small as 1e-300."""
+    """Single precision, unless it cannot hold the values: an HMM's probabilities can be 1e-300."""
     sizes, limits = np.abs(array[array != 0]), np.finfo(np.float32)
     fits = ((sizes >= limits.tiny) & (sizes <= limits.max)).all()
     return array.astype(np.int32 if array.dtype.kind == "i" else np.float32 if fits else np.float64)

@@ -74,6 +74,7 @@ def by_class(examples: Sequence[Example[Contours]], cluster_count: int) -> list[
         found, needed = sum(take.shape[1] for take in takes), MIN_FRAMES_PER_CLUSTER * cluster_count
         if found < needed:
             raise CorpusError(
-                f"Too little data: a fold has {found} frames of {name} voice, and a model of this size needs {needed}."
+                f"Too little data: a fold has {found} frames of {name} voice, "
+                f"and a model of this size needs {needed}."
             )
     return classes

@@ -11,7 +11,7 @@ MAX_ITERATIONS = 20
 
 
 def standardiser(contours: Contours) -> tuple[Float32, Float32]:
-    """Each feature's centre, and the scale that gives it unit variance. A constant feature keeps its scale."""
+    """Each feature's centre, and the scale that gives it unit variance. A constant one is not scaled."""
     centres, deviations = contours.mean(axis=1, dtype=np.float64), contours.std(axis=1, dtype=np.float64)
     varies = deviations > 1e-6 * np.maximum(np.abs(centres), 1)
     return centres.astype(np.float32), (1 / np.where(varies, deviations, 1)).astype(np.float32)

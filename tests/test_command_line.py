@@ -1,0 +1,58 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from edgevoice.cli.main import COMMANDS
+from support import EDGEVOICE, ROOT, run_edgevoice
+
+CLEAR, HOARSE = sorted((ROOT / "examples").iterdir())
+posix_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's devices and limits")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_explains_itself(command):
+    assert run_edgevoice(command, "--help").stdout.startswith(f"usage: edgevoice {command}")
+
+
+@pytest.mark.parametrize("words", [[], ["diagnose"], ["screen"], ["train", "x", "-o", "y", "--states", "0"]])
+def test_a_wrong_call_exits_with_2(words):
+    assert "usage:" in run_edgevoice(*words, status=2).stderr
+
+
+def test_flags_may_stand_between_names():
+    assert len(run_edgevoice("screen", CLEAR, "--json", HOARSE).stdout.splitlines()) == 2
+
+
+def test_a_missing_extra_gets_its_install_command(tmp_path):
+    (tmp_path / "joblib.py").write_text("raise ModuleNotFoundError(name='joblib')")
+    done = run_edgevoice("train", "--help", env={**os.environ, "PYTHONPATH": str(tmp_path)}, status=1)
+    assert 'pip install ".[export]"' in done.stderr
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("redirection", "status", "complaint"), [(">&-", 0, ""), (">/dev/full", 1, "No space")]
+)
+def test_a_closed_or_full_output_leaves_no_traceback(redirection, status, complaint):
+    done = subprocess.run(
+        ["sh", "-c", f'"$@" {redirection}', "sh", *EDGEVOICE, "inspect"], capture_output=True, text=True
+    )
+    assert (done.returncode, len(done.stderr.splitlines())) == (status, status)
+    assert complaint in done.stderr
+
+
+@posix_only
+def test_an_export_that_runs_out_of_room_leaves_the_old_files(tmp_path):
+    import resource
+
+    (tmp_path / "m.evm").write_text("old")
+    done = run_edgevoice(
+        *("export", "gmm-hos", "-o", tmp_path / "m.evm", "--onnx", tmp_path / "m.onnx"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
+        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
+        status=1,
+    )
+    assert "m.onnx" in done.stderr
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"m.evm": "old"}
