@@ -36,15 +36,11 @@ class Sound(NamedTuple):
     level_db: float
 
 
-def piece_samples(rate: int) -> int:
-    return max(2, round(rate * FRAME_S / _PIECES))
-
-
 def piece_powers(samples: Samples, length: int) -> Float32:
-    """The variance of each whole piece of `length` samples."""
+    """The variance of each whole piece of `length` samples. On ARM, einsum adds far faster than sum()."""
     pieces = samples[: len(samples) // length * length].reshape(-1, length)
-    centred = pieces - np.add.reduce(pieces, axis=1, keepdims=True) / np.float32(length)
-    powers: Float32 = np.add.reduce(np.square(centred, out=centred), axis=1) / np.float32(length)
+    centred = pieces - (np.einsum("ij->i", pieces) / np.float32(length))[:, None]
+    powers: Float32 = np.einsum("ij,ij->i", centred, centred) / np.float32(length)
     return powers
 
 
@@ -85,7 +81,7 @@ class VowelFinder:
     ) -> None:
         self.rate = rate
         self.level_db = DIGITAL_SILENCE_DB  # of the latest frame, against a full-scale square wave
-        self._piece_samples = piece_samples(rate)
+        self._piece_samples = round(rate * FRAME_S / _PIECES)
         self.frame_samples = _PIECES * self._piece_samples
         self._longest_frames = longest_sound_s / FRAME_S
         self._quietest_room_db = quietest_db - _ONSET_DB
@@ -120,10 +116,10 @@ class VowelFinder:
         step = _FRAMES_PER_PASS * self.frame_samples
         for first in range(0, whole, step):
             with np.errstate(all="ignore"):
-                powers = piece_powers(samples[first : min(first + step, whole)], self._piece_samples)
-                totals = np.add.reduce(powers.reshape(-1, _PIECES), axis=1)
-            for total in totals.tolist():
-                level_db = 10 * math.log10(total / _PIECES) if 0 < total < math.inf else -math.inf
+                pieces = piece_powers(samples[first : min(first + step, whole)], self._piece_samples)
+                powers = np.add.reduce(pieces.reshape(-1, _PIECES), axis=1) / _PIECES
+            for power in powers.tolist():
+                level_db = 10 * math.log10(power) if 0 < power < math.inf else -math.inf
                 if sound := self._step(max(level_db, DIGITAL_SILENCE_DB)):
                     sounds.append(sound)
         return sounds

@@ -136,7 +136,8 @@ def _judge(sound: Sound, samples: Samples, rate: int, min_rate_hz: int) -> Take 
     if len(body) + _PADDING_SLACK < SHORTEST_S * rate or (held.stop - held.start) * HOP_S < _SHORTEST_HELD_S:
         return refuse(heard.short_kind())
     kept = excerpt.positions(held, round(_GUARD_S * rate))
-    vowel = excerpt.samples[kept] - excerpt.samples[kept].mean()
+    vowel = excerpt.samples[kept]
+    vowel = vowel - np.einsum("i->", vowel) / np.float32(len(vowel))  # what little DC is left
     kind = heard.kind()
     # Damage can make a vowel sound like any of these.
     fault = _fault(vowel, body, rate) if kind in (None, "unsteady", "cough", "noise") else None
@@ -147,7 +148,7 @@ def _judge(sound: Sound, samples: Samples, rate: int, min_rate_hz: int) -> Take 
         return refuse("too_noisy")
     if not fills_band(spectra, rate, min_rate_hz):
         return _narrow_band(min_rate_hz)
-    vowel *= np.float32(TAKE_RMS / math.sqrt(np.square(vowel).mean()))
+    vowel *= np.float32(TAKE_RMS / math.sqrt(np.einsum("i,i", vowel, vowel) / len(vowel)))
     return Take(vowel, rate, (excerpt.origin + kept.start) / rate, snr_db, room)
 
 

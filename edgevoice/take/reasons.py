@@ -4,7 +4,7 @@ from edgevoice.take import Refusal
 
 ADVICE = {
     "non_finite": "The recording holds samples that are not numbers. Record or export it again.",
-    "lossy_coding": "Compression such as MP3, AAC or Opus can change the result. Record as WAV or FLAC.",
+    "lossy_coding": "Compression such as MP3 or AAC can change the result. Record as 16-bit WAV or FLAC.",
     "silence": "Little or no sound was picked up. Check the microphone, come closer and say 'aaah'.",
     "too_short": "The sound was too short. Take a breath and hold 'aaah' for about three seconds.",
     "clipping": "The recording is distorted. Lower the microphone's gain, or move back a little.",

@@ -63,8 +63,7 @@ def _filter_bank(rate: int) -> tuple[FilterBank, Float64]:
     below = np.clip((edges_hz * size / rate + 0.5).astype(np.float32)[:, None] - bins, 0, 1)
     window = np.sin(np.pi * (np.arange(length) + 0.5) / length) ** 2
     window *= np.sqrt(2 / (size * np.sum(window**2)))
-    identity = np.eye(len(edges_hz) - 1)
-    return FilterBank(window, round(HOP_S * rate), below[1:] - below[:-1], identity, 1e-20), edges_hz
+    return FilterBank(window, round(HOP_S * rate), below[1:] - below[:-1], None, 1e-20), edges_hz
 
 
 def spectrogram(samples: Samples, rate: int) -> Spectrogram:

@@ -50,6 +50,8 @@ OTHER_SOUNDS = {
         other.tones(697, 1209),
         other.buzz(440, 20),
         other.whistle(),
+        other.buzz(550, 12),
+        other.buzz(900, 8),
     ],
     "cough": [other.cough(0.25), other.cough(0.6), np.tile(other.cough(0.35), 4)],
     "bang": [other.bang(0.01), other.bang(0.15), other.bang(0.05, 200), other.bang(0.4, 800)],
@@ -79,6 +81,8 @@ def test_names_what_is_wrong(code, index):
         {"breath_db": 30},
         {"f0_hz": 70},
         {"f0_hz": 350},
+        {"f0_hz": 450, "jitter": 0.01, "shimmer": 0.1},
+        {"f0_hz": 590, "jitter": 0.01, "shimmer": 0.1},
         {"duration_s": 0.3},
     ],
 )
