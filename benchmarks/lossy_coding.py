@@ -4,6 +4,7 @@ Each recording of the training corpus is coded by ffmpeg, decoded to WAV so that
 and screened by each built-in model. Losing or gaining a verdict counts as a change.
 """
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from benchmarks.timing import DATA
 from edgevoice import load_model, read_audio
+from edgevoice.audio.lossy import Coding
 from edgevoice.model import built_in_names
 
 FILES_A_RUN = 50
@@ -21,7 +23,7 @@ CODINGS = {
         for kbps in (32, 64, 128, 192)
     },
     **{f"AAC, {kbps} kbit/s": ("m4a", f"-ar 44100 -c:a aac -b:a {kbps}k") for kbps in (32, 64, 128, 192)},
-    **{f"Opus, {kbps} kbit/s": ("opus", f"-c:a libopus -b:a {kbps}k") for kbps in (16, 32, 64, 128)},
+    **{f"Opus, {kbps} kbit/s": ("opus", f"-c:a libopus -b:a {kbps}k") for kbps in (16, 32, 48, 64, 128)},
     "Vorbis, quality 3": ("ogg", "-ar 44100 -c:a libvorbis -q:a 3"),
     "IMA ADPCM, 44.1 kHz": ("adpcm.wav", "-ar 44100 -c:a adpcm_ima_wav"),
     "µ-law, 44.1 kHz": ("au", "-ar 44100 -c:a pcm_mulaw"),
@@ -45,6 +47,13 @@ def convert(sources: list[Path], folder: Path, suffix: str, options: str) -> lis
     return targets
 
 
+def found_kbps(paths: list[Path]) -> str:
+    """The median of what the reader finds, which a variable-rate coder leaves far from what was asked."""
+    codings = (getattr(read_audio(path)[0], "coding", Coding()) for path in paths)
+    kbps = statistics.median(coding.kbps for coding in codings)
+    return f"{kbps:.0f}" if kbps else ""
+
+
 def print_table(cache: Path) -> None:
     originals = sorted((DATA / "svd" / "audio").iterdir())
     models = {name: load_model(name) for name in built_in_names()}
@@ -55,17 +64,25 @@ def print_table(cache: Path) -> None:
         ]
 
     before = decisions(originals)
-    print("| Coding |", " | ".join(f"`{name}`" for name in models), "|\n|---|" + "---|" * len(models))
+    print(
+        "| Coding | Real kbit/s |",
+        " | ".join(f"`{name}`" for name in models),
+        "|\n|---|---|" + "---|" * len(models),
+    )
     for name, (suffix, options) in CODINGS.items():
         folder = cache / "".join(filter(str.isalnum, name))
-        after = decisions(
-            convert(convert(originals, folder, suffix, options), folder, "wav", "-c:a pcm_f32le")
-        )
+        coded = convert(originals, folder, suffix, options)
+        after = decisions(convert(coded, folder, "wav", "-c:a pcm_f32le"))
         shares = [
             sum(old[column] != new[column] for old, new in zip(before, after, strict=True)) / len(before)
             for column in range(len(models))
         ]
-        print(f"| {name} |", " | ".join(f"{100 * share:.1f} %" for share in shares), "|", flush=True)
+        print(
+            f"| {name} | {found_kbps(coded[::20])} |",
+            " | ".join(f"{100 * share:.1f} %" for share in shares),
+            "|",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

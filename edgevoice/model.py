@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from edgevoice import blob
+from edgevoice.audio.lossy import CAVEAT, LossySamples, admit
 from edgevoice.audio.samples import as_samples
 from edgevoice.errors import AudioError, ModelError
 from edgevoice.model_data import ModelData
@@ -27,7 +28,8 @@ class Model:
 
     def screen(self, samples: Any, rate: int, *, measures: bool = False) -> Result:
         """Finds the vowel, checks that it can be judged, and decides. `measures` adds the clinical ones."""
-        take = cut_take(*as_samples(samples, rate), self.scorer.min_rate_hz)
+        samples, rate = as_samples(samples, rate)
+        take = cut_take(admit(samples, self.data.method), rate, self.scorer.min_rate_hz)
         if isinstance(take, Refusal):
             return Result.unusable(take.reason, take.message, self.name)
         score, stage = self.score_take(take)
@@ -40,7 +42,7 @@ class Model:
             self.decide(score),
             score,
             None,
-            None,
+            CAVEAT if isinstance(samples, LossySamples) else None,
             stage,
             self.is_uncertain(score),
             take.span_s,

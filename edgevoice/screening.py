@@ -13,14 +13,13 @@ import numpy as np
 
 from edgevoice.arrays import Samples
 from edgevoice.audio.folders import recordings_in
-from edgevoice.audio.lossy import LossySamples
+from edgevoice.audio.lossy import CAVEAT, LossySamples
 from edgevoice.audio.read import read_audio
 from edgevoice.errors import EdgevoiceError
 from edgevoice.model import Model, load_model
 from edgevoice.result import Result
 
 UNREADABLE = "unreadable"
-LOSSY_CAVEAT = "The recording's lossy coding may have changed this decision."
 # Files go to a worker in parcels: enough to repay the trip, and few enough to keep the rows coming.
 PARCEL_FILES, PARCEL_BYTES = 16, 2 << 20
 FEWEST_PARCELS_FOR_WORKERS = 2 if sys.platform == "linux" else 6  # only there do they start at once
@@ -80,7 +79,7 @@ class Screening(NamedTuple):
             audio = np.asarray(samples) if at_own_risk else samples, rate
             result = self.model.screen(*audio, measures=self.measures or self.report)
             if at_own_risk and result.score is not None:
-                result = result._replace(message=LOSSY_CAVEAT)
+                result = result._replace(message=CAVEAT)
             return self._outcome(path, result, audio)
         except EdgevoiceError as error:
             return self._failed(path, str(error).removeprefix(f"{path}: "))

@@ -14,13 +14,14 @@ from typing import IO
 
 import numpy as np
 
-from edgevoice.audio.lossy import LOSSY_COMMENT
+from edgevoice.audio.lossy import LOSSY_COMMENT, Coding
 from edgevoice.audio.source import BLOCK_SAMPLES, Blocks, Source
 from edgevoice.errors import AudioError
 from edgevoice.limits import check_audio
 
 AU_HEADER = struct.Struct(">4xI8xII")  # where the samples start, the rate and the channel count
 LOSSLESS = ("pcm_s16", "pcm_s24", "pcm_s32", "pcm_f", "alac", "flac", "wmalossless")
+CODING_NAMES = {"aac (LC)": "AAC", "opus": "Opus"}
 MP4_INDEX_BYTES = 1 << 19
 
 
@@ -87,6 +88,11 @@ def _output_of(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> Source:
         check_audio((int(claimed[1]) * 3600 + int(claimed[2]) * 60 + int(claimed[3])) * rate, rate)
     mapping = re.search(r"^  Stream #0:\d+ -> #0:0 \((\w+)", described, re.MULTILINE)
     is_lossless = mapping and mapping[1].startswith(LOSSLESS)
+    sound = re.search(
+        r"^  Stream #0:.*?: Audio: (aac \(LC\)|opus)?(?:.*, (\d+) kb/s)?", described, re.MULTILINE
+    )
+    name, kbps = sound.groups("0") if sound else ("", "0")
+    coding = Coding(CODING_NAMES.get(name, "unknown"), int(kbps) / channels)
 
     def blocks() -> Blocks:
         while content := output.read(BLOCK_SAMPLES // channels * channels * 4):
@@ -96,4 +102,4 @@ def _output_of(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> Source:
         if process.wait():
             raise damaged
 
-    return Source(rate, channels, blocks, None, lossy=not is_lossless)
+    return Source(rate, channels, blocks, None, lossy=not is_lossless, coding=lambda: coding)

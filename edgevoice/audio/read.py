@@ -11,7 +11,7 @@ import numpy as np
 from edgevoice.arrays import AnyArray, Samples
 from edgevoice.audio.channels import strongest, voice_strengths
 from edgevoice.audio.formats import open_source
-from edgevoice.audio.lossy import LossySamples
+from edgevoice.audio.lossy import marked
 from edgevoice.audio.samples import copy_at_full_scale
 from edgevoice.audio.source import Source, column_of
 from edgevoice.errors import AudioError
@@ -24,13 +24,13 @@ MAX_HELD_BYTES = 128 << 20
 def read_audio(path: str | os.PathLike[str], channel: int | None = None) -> tuple[Samples, int]:
     """The voice's channel, or the given one (from 1), as float32 with full scale at 1, and the rate.
 
-    Samples from a lossy format are marked, and screening refuses them. numpy.asarray() removes the mark.
+    Samples from a lossy format carry a mark, by which screening may refuse them. numpy.asarray() drops it.
     """
     try:
         with ExitStack() as cleanup:
             source = open_source(path, channel, cleanup)
             samples = decode(source, channel)
-            return samples.view(LossySamples) if source.lossy else samples, source.rate
+            return marked(samples, source.coding()) if source.lossy else samples, source.rate
     except AudioError as error:
         raise AudioError(f"{os.fspath(path)}: {error}") from None
     except OSError as error:

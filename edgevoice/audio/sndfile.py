@@ -7,6 +7,7 @@ from typing import BinaryIO
 import numpy as np
 import soundfile
 
+from edgevoice.audio.lossy import Coding
 from edgevoice.audio.source import BLOCK_SAMPLES, Blocks, Source
 from edgevoice.errors import AudioError
 
@@ -59,12 +60,20 @@ def open_sndfile(stream: BinaryIO) -> Source:
         except soundfile.LibsndfileError as error:
             raise _damaged(error) from None
 
+    def lossy_coding() -> Coding:
+        from edgevoice.audio.bit_rate import mp3_kbps, ogg_kbps
+
+        if coding == "MPEG_LAYER_III":
+            return Coding("MP3", mp3_kbps(stream) / channels)
+        return Coding("Opus", ogg_kbps(stream, frames / rate) / channels) if coding == "OPUS" else Coding()
+
     return Source(
         rate,
         channels,
         blocks,
         None if frames == UNKNOWN_LENGTH else frames,
         lossy=not coding.startswith(LOSSLESS),
+        coding=lossy_coding,
     )
 
 

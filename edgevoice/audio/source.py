@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator
 from typing import NamedTuple, TypeAlias
 
 from edgevoice.arrays import AnyArray
+from edgevoice.audio.lossy import Coding
 from edgevoice.errors import AudioError
 
 BLOCK_SAMPLES = 1 << 18  # over all channels; small enough to stay in the cache while it is converted
@@ -20,6 +21,7 @@ class Source(NamedTuple):
     counted: bool = False  # `frames` comes from the file's size, so memory may be set aside for it
     voice: int | None = None  # the voice's column, where the format says which it is
     lossy: bool = False
+    coding: Callable[[], Coding] = Coding  # of a lossy one; call it only once the blocks are read
 
 
 def column_of(channel: int, channels: int) -> int:

@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--channel", type=_from_one, metavar="N", help="counted from 1 (default: the one with the voice)"
     )
     parser.add_argument(
-        "--allow-lossy", action="store_true", help="also screen MP3, AAC, Opus and 8-bit audio, at a risk"
+        "--allow-lossy", action="store_true", help="screen MP3, AAC and the like at any bit rate, at a risk"
     )
     parser.add_argument("--jobs", type=_from_one, metavar="N", help="worker processes (default: one a core)")
 

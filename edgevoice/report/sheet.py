@@ -2,6 +2,8 @@
 
 from functools import cache
 
+import numpy as np
+
 from edgevoice import __version__
 from edgevoice.arrays import Samples
 from edgevoice.measures.table import MEASURES
@@ -129,7 +131,7 @@ def _drivers(result: Result, model: Model, audio: tuple[Samples, int]) -> list[M
     if not isinstance(scorer, MeasuresScorer):
         stage = STAGES.get(result.stage or "", f"The model's {result.stage} stage gave the score.")
         return [element("p", f"{stage} The measures above are shown only for comparison.")]
-    take = cut_take(*audio, scorer.min_rate_hz)
+    take = cut_take(np.asarray(audio[0]), audio[1], scorer.min_rate_hz)
     assert isinstance(take, Take)
     found = sorted(scorer.contributions(scorer.features(take)), key=lambda each: -abs(each.points))
     largest = max(1.0, abs(found[0].points))

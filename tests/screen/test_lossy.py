@@ -1,4 +1,4 @@
-"""Lossy audio gets no verdict by any path, unless the user asks. The vowel is synthetic."""
+"""Lossy audio gets no verdict by any path where its coding changes decisions. The vowel is synthetic."""
 
 import json
 import subprocess
@@ -8,20 +8,25 @@ import pytest
 import soundfile
 
 from edgevoice import load_model, read_audio
+from edgevoice.audio.lossy import CAVEAT
 from edgevoice_export.corpus import Entry
 from edgevoice_export.corpus.recordings import load_recordings
 from support import ROOT, require_program, run_edgevoice
+
+SOURCE = ROOT / "examples" / "synthetic-clear.flac"
+
+
+def ffmpeg(*words):
+    subprocess.run([require_program("ffmpeg"), "-v", "error", "-i", SOURCE, *words], check=True)
 
 
 @pytest.fixture(scope="module")
 def lossy_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lossy")
     paths = [folder / f"a.{suffix}" for suffix in ("mp3", "m4a", "opus", "ogg", "webm")]
-    source = ROOT / "examples" / "synthetic-clear.flac"
-    subprocess.run([require_program("ffmpeg"), "-v", "error", "-i", source, *paths], check=True)
-    for subtype in ("PCM_U8", "ULAW"):
-        paths.append(folder / f"{subtype}.wav")
-        soundfile.write(paths[-1], *soundfile.read(source), subtype)
+    ffmpeg(*(word for path in paths for word in ("-b:a", "40k", path)))
+    paths.append(folder / "8-bit.wav")
+    soundfile.write(paths[-1], *soundfile.read(SOURCE), "PCM_U8")
     return [paths[0].rename(folder / "mp3 in disguise.wav"), *paths[1:]]
 
 
@@ -30,6 +35,27 @@ def test_the_command(lossy_files):
         assert (json.loads(line)["score"], json.loads(line)["reason"]) == (None, "lossy_coding")
     allowed = run_edgevoice("screen", "--allow-lossy", *lossy_files).stdout
     assert allowed.count("(score") == allowed.count("lossy coding may have") == len(lossy_files)
+
+
+def test_a_harmless_bit_rate_is_screened_with_a_caveat(tmp_path):
+    ffmpeg("-ar", "44100", "-b:a", "128k", path := tmp_path / "a.mp3")
+    samples, rate = read_audio(path)
+    for changed in (samples, 0.5 * samples[100:], samples.astype(float)):
+        result = load_model().screen(changed, rate)
+        assert (result.decision, result.message) == ("normal", CAVEAT)
+    assert load_model("gmm-hos").screen(samples, rate).reason == "lossy_coding"
+    assert CAVEAT in run_edgevoice("screen", path, "--report", tmp_path / "r.html").stdout
+    assert "lossy coding may have" in (tmp_path / "r.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "coding"),
+    [("a.mp3", "-ar 44100", "MP3"), ("a.m4a", "-ar 44100", "AAC"), ("a.opus", "-vbr off", "Opus")],
+)
+def test_the_bit_rate_is_of_one_channel_and_leaves_out_tags(tmp_path, name, options, coding):
+    tags = ("-metadata", f"comment={'x' * 30000}", "-metadata", f"title={'y' * 1000}")
+    ffmpeg("-ac", "2", "-b:a", "64k", *options.split(), *tags, tmp_path / name)
+    assert read_audio(tmp_path / name)[0].coding == (coding, pytest.approx(32, rel=0.06))
 
 
 def test_python(lossy_files):
