@@ -70,8 +70,6 @@ def first_boot_files(boot: Partition) -> dict[str, bytes]:
         _has_cached_its_seed(boot, command_line) or _ignores_vendor_data(boot)
     ):
         if "systemd.run=" in command_line:
-            raise FlashError(
-                "A first-boot script waits in cmdline.txt. Boot the card once, then flash it."
-            )
+            raise FlashError("A first-boot script waits in cmdline.txt. Boot the card once, then flash it.")
         files["cmdline.txt"] = f"{command_line} {KERNEL_WORDS}\n"
     return {name: text.encode() for name, text in files.items()}

@@ -35,7 +35,7 @@ def _replace_release(board: Board, bundle: Path, manifest: Manifest) -> None:
     release = unpack(board, bundle, manifest)
     board.log(self_check(release))
     services.point_at(board, release)
-    services.start_and_watch()
+    board.log(f"The kiosk started, and says: {services.start_and_watch()}")
     link(board.home / "good", release)
 
 

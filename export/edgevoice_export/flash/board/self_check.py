@@ -4,13 +4,12 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-KIOSK_MODULES = ("aiohttp.web", "gpiozero", "soundfile", "edgevoice.cli.listen", "edgevoice.cli.results")
+KIOSK_MODULES = ("aiohttp.web", "gpiozero", "sounddevice", "edgevoice.cli.listen", "edgevoice.cli.results")
 RATE_HZ = 48000
 
 
 def check(config_path: Path) -> str:
     import numpy as np
-    import sounddevice
 
     from edgevoice import load_model
     from edgevoice.listen.config import load_config
@@ -24,8 +23,7 @@ def check(config_path: Path) -> str:
         vowel += 0.1 * np.sin(harmonic * phase) / harmonic
     model.score(vowel, RATE_HZ)
     model.screen(vowel, RATE_HZ, measures=True)
-    microphones = [device["name"] for device in sounddevice.query_devices() if device["max_input_channels"]]
-    return f"The model {model.name} works. Microphones not in use: {'; '.join(microphones) or 'none'}."
+    return f"The model {model.name} works."
 
 
 if __name__ == "__main__":

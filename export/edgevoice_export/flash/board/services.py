@@ -84,8 +84,8 @@ def _kiosk_state() -> str:
     return run("systemctl", "show", "--property=ActiveState,InvocationID", KIOSK_UNIT)
 
 
-def start_and_watch() -> None:
-    """The kiosk must report that it is ready, and then stay up."""
+def start_and_watch() -> str:
+    """The kiosk must report that it is ready, and then stay up. Returns what it says that it is doing."""
     run("systemctl", "daemon-reload")
     started_s = int(time.time())
     run("systemctl", "restart", KIOSK_UNIT, check=False)
@@ -93,7 +93,7 @@ def start_and_watch() -> None:
     if "ActiveState=active" in state.split():
         time.sleep(SETTLE_S)
         if _kiosk_state() == state:
-            return
+            return run("systemctl", "show", "--value", "--property=StatusText", KIOSK_UNIT)
     journal = ["journalctl", "--output=cat", "--lines=12", f"--since=@{started_s}", f"--unit={KIOSK_UNIT}"]
     raise BundleError("\n    ".join(["the kiosk did not stay up", *run(*journal, check=False).splitlines()]))
 
