@@ -10,7 +10,10 @@ static double sum_contour(const float *contour, int32_t frame_count) {
     for (int32_t first = 0; first < frame_count; first += FRAMES_PER_PARTIAL_SUM) {
         int32_t end = min_int(frame_count, first + FRAMES_PER_PARTIAL_SUM);
         vec partial = {0};
-        for (int32_t t = first; t < end; t += LANES) partial += load_some(contour + t, end - t);
+        int32_t t = first;
+        for (const float *at = contour + t; t + 4 * LANES <= end; t += 4 * LANES, at += 4 * LANES)
+            partial += (load(at) + load(at + LANES)) + (load(at + 2 * LANES) + load(at + 3 * LANES));
+        for (; t < end; t += LANES) partial += load_some(contour + t, end - t);
         total += sum_lanes(partial);
     }
     return total;

@@ -27,15 +27,19 @@ _FEWEST_VOICED_FRAMES = 5  # noise alone can pass for voiced in fewer
 _HNR_SILENCE_SHARE = 0.1
 _BAND_TEST_SAMPLES = RATE // 3
 _CLIFF_DB = 25
+_TEST_SIGNALS = ("tone", "hum")  # no voice, but what people check a meter with
 
 
 def measure(samples: Any, rate: int, *, whole: bool = False) -> Measures:
     """The clinical measures of the vowel that `screen` finds, or with `whole` of all the samples.
 
     One that cannot be had is None. They all are if the recording holds no usable vowel; `screen` says why.
+    A steady tone is measured whole.
     """
     samples, rate = as_samples(samples, rate)
-    take = _whole_take(samples, rate) if whole else cut_take(samples, rate, MIN_RATE_HZ)
+    take = None if whole else cut_take(samples, rate, MIN_RATE_HZ)
+    if whole or (isinstance(take, Refusal) and take.reason in _TEST_SIGNALS):
+        take = _whole_take(samples, rate)
     return dict.fromkeys(MEASURES) if take is None or isinstance(take, Refusal) else measure_take(take)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from edgevoice.arrays import Float32
 from edgevoice.audio.resample import resample
+from edgevoice.core.contours import dc_offset
 from edgevoice.core.pitch import band_harmonicity, ratio_db, track_pitch
 from edgevoice.errors import AudioError
 from edgevoice.take import Take
@@ -66,8 +67,8 @@ def model_inputs(take: Take) -> Float32:
     if len(take.samples) < SHORTEST_S * take.rate:
         raise AudioError(f"Too few samples: this method needs at least {SHORTEST_S} s.")
     with np.errstate(invalid="ignore", over="ignore"):
-        samples = resample(take.samples - take.samples.mean(), take.rate, RATE_HZ)
-        if not math.isfinite(np.square(samples).sum()):
+        samples = resample(take.samples - dc_offset(take.samples), take.rate, RATE_HZ)
+        if not math.isfinite(samples @ samples):
             return np.full(len(INPUTS), np.nan, np.float32)
     pitch = track_pitch(samples, RATE_HZ)
     correlations = band_harmonicity(samples, pitch, (_LOW_HZ, _FORMANTS_HZ, _HIGH_HZ))

@@ -6,6 +6,7 @@ import numpy as np
 
 from edgevoice.arrays import Samples
 from edgevoice.audio.lossy import LossySamples
+from edgevoice.core.contours import dc_offset
 from edgevoice.take import Refusal, RoomSpectrum, Take
 from edgevoice.take.faults import has_gap, is_clipped, is_spliced, is_too_faint
 from edgevoice.take.finder import QUIETEST_SOUND_DB, Sound, VowelFinder
@@ -101,7 +102,7 @@ class _Excerpt:
         end, margin = min(sound.end, sound.start + round(LONGEST_S * rate)), round(_ROOM_S * rate)
         self.origin = max(0, sound.start - margin)
         self.samples = samples[self.origin : end + (margin if end == sound.end else 0)]
-        self.samples = self.samples - samples[sound.start : end].mean()
+        self.samples = self.samples - dc_offset(samples[sound.start : end])
         self.samples *= np.float32(10 ** (-sound.level_db / 20))
         self.spectra = spectrogram(self.samples, rate)
         self._frame_count = self.spectra.powers.shape[1]

@@ -102,3 +102,10 @@ def test_memory_stays_in_proportion_to_a_long_recording():
 def test_the_table_loads_without_numpy():
     program = "import sys, edgevoice.measures.table; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_a_test_tone_is_measured_though_it_gets_no_verdict():
+    phase = 2 * np.pi * 220 * np.arange(44100) / 44100
+    sawtooth = 0.2 * sum(np.sin(k * phase) / k for k in range(1, 40))
+    assert edgevoice.load_model().screen(sawtooth, 44100).decision == "unusable"
+    assert edgevoice.measure(sawtooth, 44100)["f0_hz"] == pytest.approx(220, rel=1e-3)
