@@ -4,7 +4,8 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from edgevoice.cli.listen import add_setup_arguments, configure, whole_number
+from edgevoice.cli.listen import add_setup_arguments, configure
+from edgevoice.cli.values import between
 from edgevoice.errors import EdgevoiceError
 from edgevoice.listen import doctor, machine
 from edgevoice.listen.portaudio import silence_libraries
@@ -19,9 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument(
         "--input", metavar="FILE", help="check a recording of quiet, 'aaah' and quiet instead"
     )
-    parser.add_argument(
-        "--seconds", type=whole_number(1, 60), default=8, help="how long to record (default: 8)"
-    )
+    parser.add_argument("--seconds", type=between(1, 60), default=8, help="how long to record (default: 8)")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -12,7 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
+from edgevoice.cli.values import between
 from edgevoice.errors import EdgevoiceError
+from edgevoice.limits import MAX_CHANNELS
 from edgevoice.listen.config import Config, GpioSettings, load_config
 from edgevoice.listen.console import Console
 from edgevoice.listen.events import Command, View
@@ -34,7 +36,7 @@ def add_setup_arguments(parser: argparse.ArgumentParser) -> "argparse._MutuallyE
     parser.add_argument("--model", metavar="M", help="a model file, or the name of a built-in model")
     parser.add_argument("--store", type=Path, metavar="DB", help="the results (default: in the state folder)")
     parser.add_argument(
-        "--channel", type=whole_number(1, 32), metavar="N", help="use this channel, counted from 1"
+        "--channel", type=between(1, MAX_CHANNELS), metavar="N", help="use this channel, counted from 1"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     source = parser.add_mutually_exclusive_group()
@@ -48,20 +50,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ui",
         nargs="?",
-        type=whole_number(0, 65535),
+        type=between(0, 65535),
         const=CONFIGURED_PORT,
         metavar="PORT",
         help=f"serve the kiosk page on loopback (default port: {Config().page.port})",
     )
-
-
-def whole_number(low: int, high: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.isdecimal() and low <= int(text) <= high):
-            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {low} to {high}")
-        return int(text)
-
-    return parse
 
 
 def configure(arguments: argparse.Namespace) -> Config:

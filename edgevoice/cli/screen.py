@@ -13,17 +13,13 @@ from typing import BinaryIO
 
 from edgevoice.cli import screen_output
 from edgevoice.cli.progress import Progress
+from edgevoice.cli.values import MAX_JOBS, between
 from edgevoice.errors import UsageError
+from edgevoice.limits import MAX_CHANNELS
 from edgevoice.screening import UNREADABLE, Screening, list_inputs
 from edgevoice.text import printable
 
 SEXES = {"f": "F", "female": "F", "m": "M", "male": "M"}
-
-
-def _from_one(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
-    return int(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,12 +36,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--sex", type=str.lower, choices=SEXES, metavar="{F,M}", help="whose normal ranges the report shows"
     )
     parser.add_argument(
-        "--channel", type=_from_one, metavar="N", help="counted from 1 (default: the one with the voice)"
+        "--channel",
+        type=between(1, MAX_CHANNELS),
+        metavar="N",
+        help="counted from 1 (default: the one with the voice)",
     )
     parser.add_argument(
         "--allow-lossy", action="store_true", help="screen MP3, AAC and the like at any bit rate, at a risk"
     )
-    parser.add_argument("--jobs", type=_from_one, metavar="N", help="worker processes (default: one a core)")
+    parser.add_argument(
+        "--jobs", type=between(1, MAX_JOBS), metavar="N", help="worker processes (default: one a core)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

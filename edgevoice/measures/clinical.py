@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from edgevoice.arrays import Float32, Samples
+from edgevoice.audio.lossy import admit
 from edgevoice.audio.resample import resample
 from edgevoice.audio.samples import as_samples
 from edgevoice.core import noise
@@ -37,7 +38,7 @@ def measure(samples: Any, rate: int, *, whole: bool = False) -> Measures:
     A steady tone is measured whole.
     """
     samples, rate = as_samples(samples, rate)
-    take = None if whole else cut_take(samples, rate, MIN_RATE_HZ)
+    take = None if whole else cut_take(admit(samples, "measures"), rate, MIN_RATE_HZ)
     if whole or (isinstance(take, Refusal) and take.reason in _TEST_SIGNALS):
         take = _whole_take(samples, rate)
     return dict.fromkeys(MEASURES) if take is None or isinstance(take, Refusal) else measure_take(take)

@@ -36,9 +36,7 @@ def test_the_widest_instruction_set_is_found():
 def test_power_spectra_match_numpy(instruction_set, size):
     samples = np.random.default_rng(size).standard_normal(size + 20).astype(np.float32)
     bins = np.arange(0, size // 2 + 1, max(1, size // 1000))
-    bank = FilterBank(
-        np.ones(size - 3), 5, 1.0 * (bins[:, None] == np.arange(size // 2 + 1)), None, 1e-10
-    )
+    bank = FilterBank(np.ones(size - 3), 5, 1.0 * (bins[:, None] == np.arange(size // 2 + 1)), None, 1e-10)
     found = np.empty((len(bins), bank.frame_count(len(samples))), np.float32)
     bank.analyse(samples, found)
     frames = np.lib.stride_tricks.sliding_window_view(samples.astype(float), size - 3)[::5]

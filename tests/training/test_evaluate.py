@@ -2,6 +2,7 @@ import csv
 import json
 import re
 import shutil
+import subprocess
 
 import joblib
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from edgevoice.cli.main import main
 from edgevoice_export.evaluation import hmm_protocol
 from edgevoice_export.methods import hmm
-from support import run_edgevoice
+from support import require_program, run_edgevoice
 
 QUICK = "--method", "gmm-hos", "--mixtures", "4", "--protocol", "none"
 
@@ -135,3 +136,12 @@ def test_relevance_ranks_all_48_and_draws_them(synthetic_corpus, tmp_path):
     assert len({row["feature"] for row in ranking}) == 48
     assert weights == sorted(weights, reverse=True)
     assert (tmp_path / "r.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_lossy_file_is_usable_only_for_the_models_that_it_does_not_mislead(own_corpus, evaluate):
+    source = own_corpus.parent / "normal" / "0.wav"
+    coding = "-ar", "44100", "-b:a", "128k", source.with_suffix(".mp3")
+    subprocess.run([require_program("ffmpeg"), "-loglevel", "error", "-i", source, *coding], check=True)
+    source.with_suffix(".mp3").replace(source)
+    assert evaluate(own_corpus, "--model", "measures")["unusable_reasons"] == {}
+    assert evaluate(own_corpus, "--model", "gmm-hos")["unusable_reasons"] == {"lossy_coding": 1}

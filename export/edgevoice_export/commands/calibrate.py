@@ -4,16 +4,16 @@ import argparse
 import sys
 
 from edgevoice import blob
+from edgevoice.cli.values import between
 from edgevoice.errors import CorpusError, UsageError
 from edgevoice.model import find_model, load_model
 from edgevoice.text import json_line, printable
 from edgevoice_export.calibration import GOALS, MIN_SPEAKERS, ClassScores, with_threshold
 from edgevoice_export.commands.method_flags import add_corpus_argument, check_outputs
 from edgevoice_export.corpus.manifest import read_corpus
-from edgevoice_export.corpus.recordings import corpus_hash, load_recordings, usable_examples
+from edgevoice_export.corpus.recordings import corpus_hash, list_unusable, load_recordings, usable_examples
 from edgevoice_export.corpus.splits import CLASS_NAMES
 from edgevoice_export.evaluation.metrics import Estimate
-from edgevoice_export.options import between
 
 DEFAULT_SPECIFICITY = 0.9
 
@@ -56,13 +56,9 @@ def run(arguments: argparse.Namespace) -> int:
             "Add a speaker column, or pass --one-speaker-per-file if each file is another person."
         )
     recordings = load_recordings(
-        entries, model.scorer.min_rate_hz, lambda _, take: model.score_take(take).value
+        entries, model.scorer.min_rate_hz, lambda _, take: model.score_take(take).value, model.data.method
     )
-    for recording in recordings:
-        if recording.refusal:
-            print(
-                printable(f"Left out {recording.entry.name}: unusable ({recording.refusal})"), file=sys.stderr
-            )
+    list_unusable(recordings)
     examples = usable_examples(recordings)
     classes = {goal: ClassScores(examples, goal) for goal in GOALS}
     goal = GOALS[arguments.sensitivity is not None]

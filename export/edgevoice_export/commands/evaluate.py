@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import joblib
 import numpy as np
 
+from edgevoice.cli.values import between
 from edgevoice.errors import CorpusError
 from edgevoice.files import write_atomically
 from edgevoice.model import load_model
@@ -23,7 +24,6 @@ from edgevoice_export.evaluation import scoring
 from edgevoice_export.evaluation.findings import Findings, as_page, as_text, plain_facts
 from edgevoice_export.evaluation.summary import summarise
 from edgevoice_export.methods import TRAINERS
-from edgevoice_export.options import between
 
 MIN_SPEAKERS = 5
 PROTOCOLS = {"gmm-hos": "gmm_protocol", "hmm-discrete": "hmm_protocol", "hmm-continuous": "hmm_protocol"}
@@ -62,7 +62,7 @@ def _test_model(arguments: argparse.Namespace, entries: Sequence[Entry]) -> Eval
     method_flags.given_options(arguments, None)
     model = load_model(arguments.model)
     recordings = load_recordings(
-        entries, model.scorer.min_rate_hz, lambda _, take: model.score_take(take).value
+        entries, model.scorer.min_rate_hz, lambda _, take: model.score_take(take).value, model.data.method
     )
     if not recordings:
         raise CorpusError("None of the corpus's recordings could be read.")
@@ -87,7 +87,7 @@ def _cross_validate(arguments: argparse.Namespace, entries: Sequence[Entry]) -> 
             )
         entries = [entry._replace(speaker=entry.name) for entry in entries]
     require_speakers(entries, MIN_SPEAKERS)
-    recordings = load_recordings(entries, trainer.min_rate_hz, trainer.extract)
+    recordings = load_recordings(entries, trainer.min_rate_hz, trainer.extract, arguments.method)
     scoring.refuse_shared_audio(recordings)
     require_speakers([entry for entry, _ in usable_examples(recordings)], MIN_SPEAKERS)
 

@@ -6,9 +6,9 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from edgevoice.cli.values import MAX_JOBS, between
 from edgevoice.errors import UsageError
 from edgevoice_export.methods import TRAINERS, Trainer, trainer_class
-from edgevoice_export.options import between
 
 
 def _options() -> dict[str, dict[str, dataclasses.Field[Any]]]:
@@ -36,7 +36,7 @@ def add_method_flags(parser: argparse.ArgumentParser) -> None:
         "--seed", type=between(0, 2**32 - 1), default=0, help="the same seed gives the same result"
     )
     parser.add_argument(
-        "--jobs", type=between(1, 4096), default=-1, help="worker processes (default: one a core)"
+        "--jobs", type=between(1, MAX_JOBS), default=-1, help="worker processes (default: one a core)"
     )
     group = parser.add_argument_group("options of the methods")
     for name, fields in _options().items():

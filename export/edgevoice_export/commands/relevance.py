@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from edgevoice.arrays import Contours, Samples
+from edgevoice.cli.values import between
 from edgevoice.errors import CorpusError, UsageError
 from edgevoice.features.dynamic import CEPSTRA, DynamicSettings
 from edgevoice.files import write_atomically
@@ -17,7 +18,6 @@ from edgevoice_export.corpus.manifest import read_corpus
 from edgevoice_export.corpus.recordings import load_recordings, usable_examples
 from edgevoice_export.evaluation.findings import Figure, as_text, rendered
 from edgevoice_export.evaluation.ranking import ranking_findings
-from edgevoice_export.options import between
 from edgevoice_export.training.relevance import CONTOUR_POINTS, VARIANCE_SHARE
 
 MIN_RECORDINGS = 3

@@ -2,7 +2,6 @@
 
 import argparse
 import dataclasses
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,7 +17,13 @@ from edgevoice_export.commands.method_flags import (
     make_trainer,
 )
 from edgevoice_export.corpus.manifest import read_corpus
-from edgevoice_export.corpus.recordings import Recording, corpus_hash, load_recordings, usable_examples
+from edgevoice_export.corpus.recordings import (
+    Recording,
+    corpus_hash,
+    list_unusable,
+    load_recordings,
+    usable_examples,
+)
 from edgevoice_export.corpus.splits import require_speakers
 from edgevoice_export.methods import DEFAULT_METHOD, TRAINERS
 from edgevoice_export.trained_file import save_trained
@@ -50,12 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError("`train` writes an .npz file. `edgevoice export` turns that into an .evm or .onnx.")
     entries = read_corpus(arguments.corpus)
     require_speakers(entries)
-    recordings = load_recordings(entries, trainer.min_rate_hz, trainer.extract)
-    for recording in recordings:
-        if recording.refusal:
-            print(
-                f"Left out {printable(recording.entry.name)}: unusable ({recording.refusal})", file=sys.stderr
-            )
+    recordings = load_recordings(entries, trainer.min_rate_hz, trainer.extract, arguments.method)
+    list_unusable(recordings)
     examples = usable_examples(recordings)
     require_speakers([entry for entry, _ in examples])
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgevoice.arrays import Samples
+from edgevoice.audio.lossy import admit
 from edgevoice.audio.read import read_audio
 from edgevoice.errors import AudioError
 from edgevoice.take import Refusal, Take
@@ -30,7 +31,7 @@ class Recording(NamedTuple):
 
 
 def _describe(
-    entry: Entry, min_rate_hz: int, extract: Callable[[Samples, Take], Any]
+    entry: Entry, method: str | None, min_rate_hz: int, extract: Callable[[Samples, Take], Any]
 ) -> Recording | AudioError:
     try:
         samples, rate = read_audio(entry.path)
@@ -39,7 +40,7 @@ def _describe(
     audio_hash = hashlib.sha256(samples.data).hexdigest()
     finite = samples[np.isfinite(samples)]
     level_db = 10 * np.log10(max(finite.var(dtype=np.float64) if len(finite) else 0, 1e-20))
-    take = cut_take(samples, rate, min_rate_hz)
+    take = cut_take(admit(samples, method), rate, min_rate_hz)
     refusal, features = (take.reason, None) if isinstance(take, Refusal) else (None, extract(samples, take))
     # With no speaker named, copies of one recording are still one person.
     entry = entry._replace(speaker=entry.speaker or audio_hash[:12])
@@ -47,12 +48,15 @@ def _describe(
 
 
 def load_recordings(
-    entries: Sequence[Entry], min_rate_hz: int, extract: Callable[[Samples, Take], Any]
+    entries: Sequence[Entry],
+    min_rate_hz: int,
+    extract: Callable[[Samples, Take], Any],
+    method: str | None = None,
 ) -> list[Recording]:
-    """Unreadable files are listed on stderr and left out."""
+    """Unreadable files are listed on stderr and left out. `method` decides which lossy files are usable."""
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
-        described = pool.map(lambda entry: _describe(entry, min_rate_hz, extract), entries)
+        described = pool.map(lambda entry: _describe(entry, method, min_rate_hz, extract), entries)
         outcomes = list(progress(described, "Reading", len(entries)))
     finally:
         pool.shutdown(cancel_futures=True)
@@ -60,6 +64,14 @@ def load_recordings(
         if isinstance(error, AudioError):
             print(f"Skipped {printable(str(error))}", file=sys.stderr)
     return [outcome for outcome in outcomes if isinstance(outcome, Recording)]
+
+
+def list_unusable(recordings: Sequence[Recording]) -> None:
+    for recording in recordings:
+        if recording.refusal:
+            print(
+                printable(f"Left out {recording.entry.name}: unusable ({recording.refusal})"), file=sys.stderr
+            )
 
 
 def usable_examples(recordings: Sequence[Recording]) -> list[Example[Any]]:

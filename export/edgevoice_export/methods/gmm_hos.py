@@ -8,6 +8,7 @@ import numpy as np
 
 from edgevoice.arrays import Contours, Flags, Float64, Samples
 from edgevoice.audio.resample import resample
+from edgevoice.cli.values import between
 from edgevoice.core.mixtures import Mixtures
 from edgevoice.features.mfcc import MfccSettings, mfcc_and_moments
 from edgevoice.model_data import ModelData
@@ -17,7 +18,6 @@ from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.splits import labels_of
 from edgevoice_export.evaluation.metrics import equal_error_point, most_accurate_threshold
 from edgevoice_export.methods import by_class, option, out_of_fold_scores
-from edgevoice_export.options import between
 from edgevoice_export.training.band import BAND_ERROR_RATE, uncertain_band
 from edgevoice_export.training.mixtures import train_gmm, variance_floors
 

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from edgevoice.arrays import AnyArray, Contours, Float64, Indices, Samples
+from edgevoice.cli.values import between
 from edgevoice.core.codebook import nearest_codewords
 from edgevoice.core.markov import Chain
 from edgevoice.features.dynamic import FEATURE_NAMES, DynamicSettings
@@ -21,7 +22,6 @@ from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.splits import Split, labels_of, speaker_folds
 from edgevoice_export.evaluation.metrics import auc
 from edgevoice_export.methods import INNER_FOLDS, by_class, option, out_of_fold_scores
-from edgevoice_export.options import between
 from edgevoice_export.progress import in_parallel
 from edgevoice_export.training.band import uncertain_band
 from edgevoice_export.training.codebook import standardiser, train_codebook

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from edgevoice.arrays import AnyArray, Flags, Float32, Float64, Samples
 from edgevoice.audio.resample import resample
+from edgevoice.cli.values import between
 from edgevoice.measures.clinical import Measures, measure_take
 from edgevoice.model_data import ModelData
 from edgevoice.scorers.measures import EVERYONE, FEATURE_SETTINGS, MeasuresScorer
@@ -20,7 +21,6 @@ from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.splits import labels_of, speaker_folds
 from edgevoice_export.kiosks import random_kiosk, record_in
 from edgevoice_export.methods import INNER_FOLDS, option
-from edgevoice_export.options import between
 
 # The shares of normal takes, copies included, whose out-of-fold scores lie under each.
 THRESHOLD_SHARE, BAND_SHARES = 0.90, (0.80, 0.97)

@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Callable
 from typing import TypeVar
 
+MAX_JOBS = 4096
+
 Number = TypeVar("Number", int, float)
 
 
