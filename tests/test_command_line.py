@@ -1,6 +1,10 @@
 import os
+import re
+import signal
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import pytest
 
@@ -56,3 +60,35 @@ def test_an_export_that_runs_out_of_room_leaves_the_old_files(tmp_path):
     )
     assert "m.onnx" in done.stderr
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"m.evm": "old"}
+
+
+@posix_only
+def test_ctrl_c_while_workers_start_leaves_no_traceback_and_no_report(synthetic_corpus, tmp_path):
+    words = (
+        "evaluate",
+        synthetic_corpus,
+        "--method",
+        "hmm-continuous",
+        "--jobs",
+        "2",
+        "--report",
+        tmp_path / "r.html",
+    )
+    process = subprocess.Popen(
+        [*EDGEVOICE, *words],
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    while process.poll() is None and len(children.read_text().split()) < 3:
+        time.sleep(0.01)
+    # The parent itself ignores Ctrl-C for the moment in which it starts them.
+    while (
+        process.poll() is None
+        and not int(re.search(r"SigCgt:\s+(\w+)", children.with_name("status").read_text())[1], 16) & 2
+    ):
+        time.sleep(0.01)
+    os.killpg(process.pid, signal.SIGINT)
+    assert (process.communicate(timeout=120)[1], process.returncode) == (b"", 130)
+    assert not list(tmp_path.iterdir())

@@ -1,8 +1,11 @@
 """Progress bars, and work spread over cores or a cluster."""
 
 import multiprocessing
+import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from typing import TypeVar
 
@@ -26,11 +29,29 @@ def progress(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
         _bar_in_use.release()
 
 
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """Workers that start meanwhile inherit this, and so print no traceback when their parent is stopped."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
 def in_parallel(work: Callable[[Item], Outcome], items: Sequence[Item], label: str) -> list[Outcome]:
     """Maps through joblib, so that an enclosing joblib.parallel_config() chooses the back end."""
     import joblib
 
     backend, _ = joblib.parallel.get_active_backend()
-    streams = getattr(backend, "supports_return_generator", False)  # Ray's back end cannot
-    run = joblib.Parallel(return_as="generator" if streams else "list")
-    return list(progress(run(map(joblib.delayed(work), items)), label, len(items)))
+    calls = map(joblib.delayed(work), items)
+    if not getattr(backend, "supports_return_generator", False):  # as with Ray
+        return list(joblib.Parallel()(calls))
+    with _ignoring_ctrl_c():
+        outcomes = joblib.Parallel(return_as="generator")(calls)
+    with warnings.catch_warnings(), closing(outcomes):
+        warnings.filterwarnings("ignore", module="joblib")  # after Ctrl-C, it counts the work left undone
+        return list(progress(outcomes, label, len(items)))
