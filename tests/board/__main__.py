@@ -233,6 +233,10 @@ def used_card_with_screen(bench, stock):
         guest.shell("systemctl stop userconfig; cloud-init status --wait")
         guest.shell("sed -i 's/ resize//' /boot/firmware/cmdline.txt")  # as Raspberry Pi OS does
         guest.shut_down()
+    add_screen(bench)
+
+
+def add_screen(bench):
     bundle, bench.has_screen = bench.flash("--screen"), True
     with bench.boot() as guest:
         expect_bundle(guest, bundle)
@@ -242,9 +246,9 @@ def used_card_with_screen(bench, stock):
         passed(
             "the browser holds the page, which is served on loopback only", set(ports) == {"127.0.0.1"}, ports
         )
-        time.sleep(90)
+        time.sleep(60)
         guest.control("screendump", filename=str(bench.work / "screen.png"), format="png")
-        print(f"The display is in {bench.work / 'screen.png'}.")
+        print(f"The display is in {bench.work / 'screen.png'}.", flush=True)
 
 
 def main():
