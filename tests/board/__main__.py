@@ -15,6 +15,7 @@ from pathlib import Path
 
 import soundfile
 import soxr
+from matplotlib.image import imread
 
 from board.emulator import RATE_HZ, open_room, powered, wait_for
 from board.image import build_image
@@ -233,10 +234,6 @@ def used_card_with_screen(bench, stock):
         guest.shell("systemctl stop userconfig; cloud-init status --wait")
         guest.shell("sed -i 's/ resize//' /boot/firmware/cmdline.txt")  # as Raspberry Pi OS does
         guest.shut_down()
-    add_screen(bench)
-
-
-def add_screen(bench):
     bundle, bench.has_screen = bench.flash("--screen"), True
     with bench.boot() as guest:
         expect_bundle(guest, bundle)
@@ -246,14 +243,20 @@ def add_screen(bench):
         passed(
             "the browser holds the page, which is served on loopback only", set(ports) == {"127.0.0.1"}, ports
         )
-        time.sleep(60)
-        guest.control("screendump", filename=str(bench.work / "screen.png"), format="png")
-        print(f"The display is in {bench.work / 'screen.png'}.", flush=True)
+        picture = bench.work / "screen.png"
+        wait_for("the page to be drawn", lambda: shows_words(guest, picture), 600, 10)
+        passed(f"the display shows the page: see {picture}")
+
+
+def shows_words(guest, picture):
+    """Dark ink on light paper, unlike the console or a page that has not been filled in."""
+    guest.control("screendump", filename=str(picture), format="png")
+    return 0.01 < (imread(picture)[..., :3].mean(axis=2) < 0.5).mean() < 0.5
 
 
 def main():
     parser = argparse.ArgumentParser("python -m board", description=__doc__)
-    parser.add_argument("work", type=Path, help="keeps the root, the downloads and the images (about 6 GB)")
+    parser.add_argument("work", type=Path, help="keeps the root, the downloads and the images (about 3 GB)")
     parser.add_argument(
         "--screen", action="store_true", help="instead, add a browser to a card that has booted"
     )
