@@ -24,7 +24,11 @@ class Model:
 
     def __init__(self, data: ModelData, name: str, scorer: Scorer[Any] | None = None) -> None:
         self.data, self.name = data, name
-        self.scorer = scorer or make_scorer(data)
+        self.scorer, self._given_scorer = scorer or make_scorer(data), scorer
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Worker processes get the data, and make their own C structures from it."""
+        return Model, (self.data, self.name, self._given_scorer)
 
     def screen(self, samples: Any, rate: int, *, measures: bool = False) -> Result:
         """Finds the vowel, checks that it can be judged, and decides. `measures` adds the clinical ones."""

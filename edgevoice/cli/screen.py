@@ -4,7 +4,6 @@ import argparse
 import errno
 import gc
 import io
-import os
 import sys
 from collections import Counter
 from contextlib import ExitStack, closing
@@ -13,7 +12,7 @@ from typing import BinaryIO
 
 from edgevoice.cli import screen_output
 from edgevoice.cli.progress import Progress
-from edgevoice.cli.values import MAX_JOBS, between
+from edgevoice.cli.values import MAX_JOBS, between, core_count
 from edgevoice.errors import UsageError
 from edgevoice.limits import MAX_CHANNELS
 from edgevoice.screening import UNREADABLE, Screening, list_inputs
@@ -78,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
         report = _start_report(arguments.report, cleanup) if arguments.report else None
         if arguments.csv:
             _print(screen_output.csv_header(arguments.measures))
-        batches = screening.outcomes(list_inputs(arguments.inputs), arguments.jobs or _cores())
+        batches = screening.outcomes(list_inputs(arguments.inputs), arguments.jobs or core_count())
         for outcomes in cleanup.enter_context(closing(batches)):
             progress.clear()
             for path, result, sheet in outcomes:
@@ -93,10 +92,6 @@ def run(arguments: argparse.Namespace) -> int:
         tally = ", ".join(f"{count:,} {outcome}" for outcome, count in sorted(counts.items()))
         print(printable(f"{tally}. Model {model.name}. This is screening, not a diagnosis."), file=sys.stderr)
     return 1 if counts[UNREADABLE] else 0
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _print(text: str) -> None:

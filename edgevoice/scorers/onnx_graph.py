@@ -46,7 +46,7 @@ class OnnxScorer:
             raise ModelError(
                 "The graph was truncated or altered, or did not come from `edgevoice export --onnx`."
             )
-        runtime = _onnxruntime()
+        self._content, runtime = content, _onnxruntime()
         options = runtime.SessionOptions()
         options.intra_op_num_threads = 1  # takes are small, and batches already use every core
         options.log_severity_level = 4
@@ -60,6 +60,9 @@ class OnnxScorer:
         self.native: Any = make_scorer(self.data)
         self.min_rate_hz: int = self.native.min_rate_hz
         self.input_name: str = self.session.get_inputs()[0].name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OnnxScorer, (self._content,)
 
     def features(self, take: Take) -> Float32:
         if self.input_name == "waveform":

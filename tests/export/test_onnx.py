@@ -74,3 +74,16 @@ def test_screen_runs_a_graph_and_refuses_a_damaged_one(tmp_path):
     content[len(content) // 3] ^= 1
     (tmp_path / "m.onnx").write_bytes(content)
     assert "altered" in run_edgevoice("screen", example, "--model", tmp_path / "m.onnx", status=1).stderr
+
+
+def test_worker_processes_evaluate_a_graph_as_they_do_its_blob(synthetic_corpus, tmp_path):
+    exported(edgevoice.load_model().data, tmp_path)
+    ours, theirs = (
+        json.loads(
+            run_edgevoice(
+                "evaluate", synthetic_corpus, "--json", "--jobs", 2, "--model", tmp_path / name
+            ).stdout
+        )
+        for name in ("m.evm", "m.onnx")
+    )
+    assert (theirs["confusion"], theirs["auc"]) == (ours["confusion"], ours["auc"])

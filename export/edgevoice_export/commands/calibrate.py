@@ -2,16 +2,23 @@
 
 import argparse
 import sys
+from functools import partial
 
 from edgevoice import blob
-from edgevoice.cli.values import between
+from edgevoice.cli.values import between, core_count
 from edgevoice.errors import CorpusError, UsageError
 from edgevoice.model import find_model, load_model
 from edgevoice.text import json_line, printable
 from edgevoice_export.calibration import GOALS, MIN_SPEAKERS, ClassScores, with_threshold
 from edgevoice_export.commands.method_flags import add_corpus_argument, check_outputs
 from edgevoice_export.corpus.manifest import read_corpus
-from edgevoice_export.corpus.recordings import corpus_hash, list_unusable, load_recordings, usable_examples
+from edgevoice_export.corpus.recordings import (
+    corpus_hash,
+    list_unusable,
+    load_recordings,
+    score_with,
+    usable_examples,
+)
 from edgevoice_export.corpus.splits import CLASS_NAMES
 from edgevoice_export.evaluation.metrics import Estimate
 
@@ -56,7 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
             "Add a speaker column, or pass --one-speaker-per-file if each file is another person."
         )
     recordings = load_recordings(
-        entries, model.scorer.min_rate_hz, lambda _, take: model.score_take(take).value, model.data.method
+        entries, model.scorer.min_rate_hz, partial(score_with, model), model.data.method, core_count()
     )
     list_unusable(recordings)
     examples = usable_examples(recordings)

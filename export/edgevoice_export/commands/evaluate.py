@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -18,7 +19,13 @@ from edgevoice.text import json_line
 from edgevoice_export.commands import method_flags
 from edgevoice_export.corpus import Entry
 from edgevoice_export.corpus.manifest import read_corpus
-from edgevoice_export.corpus.recordings import Recording, corpus_hash, load_recordings, usable_examples
+from edgevoice_export.corpus.recordings import (
+    Recording,
+    corpus_hash,
+    load_recordings,
+    score_with,
+    usable_examples,
+)
 from edgevoice_export.corpus.splits import Split, require_speakers, speaker_folds
 from edgevoice_export.evaluation import scoring
 from edgevoice_export.evaluation.findings import Findings, as_page, as_text, plain_facts
@@ -62,7 +69,7 @@ def _test_model(arguments: argparse.Namespace, entries: Sequence[Entry]) -> Eval
     method_flags.given_options(arguments, None)
     model = load_model(arguments.model)
     recordings = load_recordings(
-        entries, model.scorer.min_rate_hz, lambda _, take: model.score_take(take).value, model.data.method
+        entries, model.scorer.min_rate_hz, partial(score_with, model), model.data.method, arguments.jobs
     )
     if not recordings:
         raise CorpusError("None of the corpus's recordings could be read.")
@@ -87,7 +94,9 @@ def _cross_validate(arguments: argparse.Namespace, entries: Sequence[Entry]) -> 
             )
         entries = [entry._replace(speaker=entry.name) for entry in entries]
     require_speakers(entries, MIN_SPEAKERS)
-    recordings = load_recordings(entries, trainer.min_rate_hz, trainer.extract, arguments.method)
+    recordings = load_recordings(
+        entries, trainer.min_rate_hz, trainer.extract, arguments.method, arguments.jobs
+    )
     scoring.refuse_shared_audio(recordings)
     require_speakers([entry for entry, _ in usable_examples(recordings)], MIN_SPEAKERS)
 

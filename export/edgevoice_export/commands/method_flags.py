@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from edgevoice.cli.values import MAX_JOBS, between
+from edgevoice.cli.values import MAX_JOBS, between, core_count
 from edgevoice.errors import UsageError
 from edgevoice_export.methods import TRAINERS, Trainer, trainer_class
 
@@ -36,7 +36,10 @@ def add_method_flags(parser: argparse.ArgumentParser) -> None:
         "--seed", type=between(0, 2**32 - 1), default=0, help="the same seed gives the same result"
     )
     parser.add_argument(
-        "--jobs", type=between(1, MAX_JOBS), default=-1, help="worker processes (default: one a core)"
+        "--jobs",
+        type=between(1, MAX_JOBS),
+        default=core_count(),
+        help="worker processes (default: one a core)",
     )
     group = parser.add_argument_group("options of the methods")
     for name, fields in _options().items():

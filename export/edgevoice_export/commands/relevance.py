@@ -2,12 +2,12 @@
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from edgevoice.arrays import Contours, Samples
-from edgevoice.cli.values import between
+from edgevoice.cli.values import between, core_count
+from edgevoice.core.contours import contour_means
 from edgevoice.errors import CorpusError, UsageError
 from edgevoice.features.dynamic import CEPSTRA, DynamicSettings
 from edgevoice.files import write_atomically
@@ -45,23 +45,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _extract(subtracts_means: bool, recording: Samples, take: Take) -> Contours:
+    contours = DynamicSettings().contours(take.samples, take.rate)
+    if subtracts_means:
+        contour_means(contours[: CEPSTRA.coefficients], subtract=True)
+    return contours
+
+
 def run(arguments: argparse.Namespace) -> int:
     check_outputs(arguments.corpus, arguments.plot)
     plot_format = Path(arguments.plot).suffix[1:].lower() if arguments.plot else None
     if plot_format not in (None, *PLOT_FORMATS):
         raise UsageError(f"The plot's name must end in one of: {', '.join(PLOT_FORMATS)}.")
-    settings = DynamicSettings()
-
-    def extract(recording: Samples, take: Take) -> Contours:
-        contours = settings.contours(take.samples, take.rate)
-        if arguments.mean_subtraction:
-            contours[: CEPSTRA.coefficients] -= np.mean(
-                contours[: CEPSTRA.coefficients], axis=1, keepdims=True
-            )
-        return contours
-
     entries = read_corpus(arguments.corpus)
-    recordings = load_recordings(entries, settings.rate_hz, extract)
+    recordings = load_recordings(
+        entries, CEPSTRA.rate_hz, partial(_extract, arguments.mean_subtraction), workers=core_count()
+    )
     takes = [contours for _, contours in usable_examples(recordings)]
     if len(takes) < MIN_RECORDINGS:
         raise CorpusError(

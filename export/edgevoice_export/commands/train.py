@@ -55,7 +55,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError("`train` writes an .npz file. `edgevoice export` turns that into an .evm or .onnx.")
     entries = read_corpus(arguments.corpus)
     require_speakers(entries)
-    recordings = load_recordings(entries, trainer.min_rate_hz, trainer.extract, arguments.method)
+    recordings = load_recordings(
+        entries, trainer.min_rate_hz, trainer.extract, arguments.method, arguments.jobs
+    )
     list_unusable(recordings)
     examples = usable_examples(recordings)
     require_speakers([entry for entry, _ in examples])

@@ -1,10 +1,11 @@
 """Reads each recording of a corpus once, and keeps only what training and evaluation need of it."""
 
 import hashlib
-import os
 import sys
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,10 @@ import numpy as np
 from edgevoice.arrays import Samples
 from edgevoice.audio.lossy import admit
 from edgevoice.audio.read import read_audio
+from edgevoice.batch import Batch
 from edgevoice.errors import AudioError
+from edgevoice.model import Model
+from edgevoice.screening import FEWEST_PARCELS_FOR_WORKERS, PARCEL_FILES
 from edgevoice.take import Refusal, Take
 from edgevoice.take.judge import cut_take
 from edgevoice.text import printable
@@ -30,9 +34,12 @@ class Recording(NamedTuple):
     features: Any  # None if it is
 
 
+Outcome = Recording | AudioError
+
+
 def _describe(
     entry: Entry, method: str | None, min_rate_hz: int, extract: Callable[[Samples, Take], Any]
-) -> Recording | AudioError:
+) -> Outcome:
     try:
         samples, rate = read_audio(entry.path)
     except AudioError as error:
@@ -47,19 +54,38 @@ def _describe(
     return Recording(entry, audio_hash, len(samples) / rate, float(level_db), rate, refusal, features)
 
 
+def _describe_all(describe: Callable[[Entry], Outcome], entries: Sequence[Entry]) -> list[Outcome]:
+    return [describe(entry) for entry in entries]
+
+
+def _crashed(entry: Entry) -> Outcome:
+    return AudioError(f"{entry.path}: Reading it crashed or ran out of memory. Save it again as WAV.")
+
+
+def score_with(model: Model, recording: Samples, take: Take) -> float:
+    """Bound to a model, this is an `extract` that workers can be sent."""
+    return model.score_take(take).value
+
+
 def load_recordings(
     entries: Sequence[Entry],
     min_rate_hz: int,
     extract: Callable[[Samples, Take], Any],
     method: str | None = None,
+    workers: int = 1,
 ) -> list[Recording]:
-    """Unreadable files are listed on stderr and left out. `method` decides which lossy files are usable."""
-    pool = ThreadPoolExecutor(os.cpu_count())
-    try:
-        described = pool.map(lambda entry: _describe(entry, method, min_rate_hz, extract), entries)
-        outcomes = list(progress(described, "Reading", len(entries)))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    """Unreadable files are listed on stderr and left out. `method` decides which lossy files are usable.
+
+    With several worker processes, `extract` must be picklable.
+    """
+    work = partial(_describe_all, partial(_describe, method=method, min_rate_hz=min_rate_hz, extract=extract))
+    parcels = [entries[first : first + PARCEL_FILES] for first in range(0, len(entries), PARCEL_FILES)]
+    if workers > 1 and len(parcels) >= FEWEST_PARCELS_FOR_WORKERS:
+        described = Batch(work, _crashed, min(workers, len(parcels))).outcomes(iter(parcels))
+    else:
+        described = (work(parcel) for parcel in parcels)
+    with closing(described):
+        outcomes = list(progress(chain.from_iterable(described), "Reading", len(entries)))
     for error in outcomes:
         if isinstance(error, AudioError):
             print(f"Skipped {printable(str(error))}", file=sys.stderr)
