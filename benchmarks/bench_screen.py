@@ -65,6 +65,7 @@ def _file_rows(folder: Path) -> Iterator[Row]:
                     yield race(f"`read_audio`, {what}", read, "soundfile", peer)
                 if rate == 48000 and form == "WAV":
                     yield race(f"`read_audio`, {what}", read, "SciPy", partial(_with_scipy, path))
+                assert model.screen(*read()).decision != "unusable"
                 (both_s,) = fastest_s(lambda: model.screen(*read()))  # noqa: B023
                 yield Row(f"Read and screen {what}", duration_text(both_s))
 

@@ -58,6 +58,8 @@ def real_vowel(duration_s: float, rate: int) -> Samples:
     samples, source_rate = soundfile.read(
         max((DATA / "svd" / "audio").iterdir(), key=lambda p: p.stat().st_size)
     )
-    resampled = soxr.resample(samples, source_rate, rate)
-    count = round(duration_s * rate)
-    return np.pad(resampled, (0, max(0, count - len(resampled))), "reflect")[:count].astype(np.float32)
+    missing = max(0, round(duration_s * source_rate) - len(samples))
+    # Mirroring comes first, or at a high rate its turning points would be refused as splices.
+    mirrored = np.pad(samples.astype(np.float32), (0, missing + 2), "reflect")
+    resampled: Samples = soxr.resample(mirrored, source_rate, rate)
+    return resampled[: round(duration_s * rate)]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from edgevoice.arrays import AnyArray, Flags, Float32, Float64, Samples
 from edgevoice.audio.resample import resample
@@ -40,6 +39,9 @@ Examples = Sequence[Example[Analysis]]
 
 def fit_regression(versions: Sequence[Float32], labels: Flags) -> dict[str, AnyArray]:
     """From each recording's [version, input]. The classes weigh the same, whatever their sizes."""
+    # Slow to import, and `train` and `evaluate` load every method for its flags.
+    from sklearn.linear_model import LogisticRegression
+
     inputs, counts = np.concatenate(versions, dtype=np.float64), [len(own) for own in versions]
     shares = [np.array([ORIGINAL_WEIGHT * max(count - 1, 1)] + [1.0] * (count - 1)) for count in counts]
     class_weights = 0.5 / np.where(labels, labels.mean(), 1 - labels.mean())
