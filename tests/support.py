@@ -1,5 +1,6 @@
 """What many tests need: the command line, real recordings and system programs."""
 
+import ctypes.util
 import os
 import shutil
 import subprocess
@@ -28,6 +29,10 @@ def require_data():
 
 def require_program(name):
     return shutil.which(name) or missing(f"needs the program {name}")
+
+
+def require_library(name):
+    return ctypes.util.find_library(name) or missing(f"needs the library lib{name}")
 
 
 def run_edgevoice(*words, status=0, **options):

@@ -42,6 +42,24 @@ def _ignoring_ctrl_c() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
+@contextmanager
+def _stopping_quietly() -> Iterator[None]:
+    """When stopped, joblib warns of the work left undone, and its manager thread may trip over that work."""
+    report = threading.excepthook
+
+    def report_others(fault: threading.ExceptHookArgs) -> None:
+        if not (fault.exc_type is KeyError and fault.thread and fault.thread.name == "ExecutorManagerThread"):
+            report(fault)
+
+    threading.excepthook = report_others
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="joblib")
+            yield
+    finally:
+        threading.excepthook = report
+
+
 def in_parallel(work: Callable[[Item], Outcome], items: Sequence[Item], label: str) -> list[Outcome]:
     """Maps through joblib, so that an enclosing joblib.parallel_config() chooses the back end."""
     import joblib
@@ -52,6 +70,5 @@ def in_parallel(work: Callable[[Item], Outcome], items: Sequence[Item], label: s
         return list(joblib.Parallel()(calls))
     with _ignoring_ctrl_c():
         outcomes = joblib.Parallel(return_as="generator")(calls)
-    with warnings.catch_warnings(), closing(outcomes):
-        warnings.filterwarnings("ignore", module="joblib")  # after Ctrl-C, it counts the work left undone
+    with _stopping_quietly(), closing(outcomes):
         return list(progress(outcomes, label, len(items)))

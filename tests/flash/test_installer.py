@@ -14,7 +14,7 @@ from edgevoice_export.flash import wheels
 from edgevoice_export.flash.board import install, services, stick, system
 from edgevoice_export.flash.board.manifest import Manifest, sha256
 from flash.cards import read_files, run, write_files
-from support import require_program, run_edgevoice
+from support import require_library, require_program, run_edgevoice
 from synthetic import in_room, vowel
 
 # The kiosk "crashes" when its configuration holds that word.
@@ -97,6 +97,7 @@ def replace_in_bundle(card, name, content):
 
 
 def test_first_boot_as_the_board_runs_it(flash, card, board):
+    require_library("portaudio")  # the installer's self-check loads it
     flash(card)
     alone = [sys.executable, "-IS"]  # with only the standard library
     run(*alone, card / "edgevoice/install.pyz", "--root", board.root, "--enable")
@@ -144,6 +145,7 @@ def test_an_update_keeps_results_and_edits_and_removes_the_old_release(update, b
 
 
 def test_each_kind_of_bad_bundle_leaves_the_good_one_running(update, card, board):
+    require_library("portaudio")
     assert update("good")
     good = read_files(card)
 
