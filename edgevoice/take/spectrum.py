@@ -82,10 +82,3 @@ def fills_band(spectra: Spectrogram, rate: int, needed_rate_hz: int) -> bool:
     low_hz, high_hz = 0.3 * needed_rate_hz, 0.5 * needed_rate_hz
     upper, voice = spectra.between(low_hz, high_hz), spectra.between(FINE_HZ, VOICE_TOP_HZ)
     return median(upper) > median(voice) * 10 ** (-_EMPTY_DB / 10)
-
-
-def carries_band(samples: Samples, rate: int, needed_rate_hz: int) -> bool:
-    """fills_band() for bare samples. Too few to tell are taken at their stated rate."""
-    if len(samples) < round(WINDOW_S * rate):
-        return rate >= needed_rate_hz
-    return fills_band(spectrogram(samples - samples.mean(), rate), rate, needed_rate_hz)

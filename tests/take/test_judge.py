@@ -12,7 +12,6 @@ from edgevoice.take import Take
 from edgevoice.take.contour import quantile, runs
 from edgevoice.take.judge import TAKE_RMS, cut_take
 from edgevoice.take.reasons import ADVICE
-from edgevoice.take.spectrum import carries_band
 from edgevoice_export.kiosks import Kiosk, record_in
 from not_vowels import RATE, with_room
 from synthetic import HOARSE, in_room, vowel
@@ -165,8 +164,8 @@ def test_upsampled_telephone_audio_is_narrow(upsample):
     telephone = upsample(resample(VOWEL, RATE, 8000))
     assert reason(telephone, 48000, 8000) is None
     assert reason(telephone, 48000, 25000) == "narrow_band"
-    assert not carries_band(telephone, 48000, 16000)
-    assert carries_band(VOWEL, RATE, 25000)
+    assert reason(telephone, 48000, 16000) == "narrow_band"
+    assert reason(VOWEL, RATE, 25000) is None
 
 
 def test_refuses_samples_from_a_lossy_file():
