@@ -277,7 +277,7 @@ def test_systemd_accepts_every_installed_unit(update, board, quickly):
     assert update("A", "--screen")
     units = board.root / "etc/systemd/system"
     shutil.copy(board.home / "current/units/edgevoice-browser.service", units)
-    for program in ("usr/bin/python3", "usr/bin/cage", "bin/kill"):
+    for program in ("usr/bin/python3", "usr/bin/cage", "bin/kill", "bin/sync"):
         (write_files(board.root, {program: ""}) / program).chmod(0o755)
     names = [path.name.replace("@", "@sda1") for path in units.glob("*.service")]
     assert len(names) == 5
