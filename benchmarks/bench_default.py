@@ -10,7 +10,7 @@ from benchmarks.timing import Row, duration_text, fastest_s, race, real_vowel
 from edgevoice import load_model
 from edgevoice.arrays import Samples
 from edgevoice.take.finder import VowelFinder
-from edgevoice_export.kiosks import REFERENCE, record_in
+from edgevoice_export.training.channels import REFERENCE, record_in
 
 STREAM_RATE = 48000
 

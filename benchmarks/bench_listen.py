@@ -16,10 +16,10 @@ import numpy as np
 from benchmarks.timing import Row, duration_text, real_vowel
 from edgevoice.arrays import Samples
 from edgevoice.cli.listen import ready_model
-from edgevoice.listen.config import Config, VisitSettings
 from edgevoice.listen.events import Block, VisitEnded
-from edgevoice.listen.listener import Listener
-from edgevoice.listen.microphone import BLOCK_S
+from edgevoice.listen.settings import Config, VisitSettings
+from edgevoice.listen.sound.microphone import BLOCK_S
+from edgevoice.listen.visit import Listener
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 rig = import_module("kiosk_rig")

@@ -8,7 +8,7 @@ import opensmile
 import edgevoice
 from benchmarks import praat
 from benchmarks.timing import Row, duration_text, fastest_s, race, real_vowel
-from edgevoice.measures.noise import NAMES, noise_contours
+from edgevoice.features.noise_contours import NAMES, noise_contours
 
 
 def rows() -> Iterator[Row]:

@@ -21,9 +21,9 @@ from edgevoice.model import Model
 from edgevoice_export.corpus.manifest import read_corpus
 from edgevoice_export.corpus.recordings import load_recordings, usable_examples
 from edgevoice_export.corpus.splits import labels_of, speaker_folds
-from edgevoice_export.evaluation.metrics import auc
-from edgevoice_export.kiosks import REFERENCE, Kiosk, record_in
-from edgevoice_export.methods.measures import MeasuresTrainer
+from edgevoice_export.methods.measures.trainer import MeasuresTrainer
+from edgevoice_export.statistics.metrics import auc
+from edgevoice_export.training.channels import REFERENCE, Kiosk, record_in
 
 Change = Callable[[Samples, int, np.random.Generator], tuple[Any, int]]
 

@@ -19,11 +19,11 @@ from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.manifest import read_corpus
 from edgevoice_export.corpus.recordings import load_recordings, usable_examples
 from edgevoice_export.corpus.splits import labels_of, speaker_folds
-from edgevoice_export.evaluation.metrics import auc
-from edgevoice_export.kiosks import REFERENCE, random_kiosk, record_in
-from edgevoice_export.methods.gmm_hos import GmmHosTrainer
-from edgevoice_export.methods.hmm import ContinuousHmmTrainer
-from edgevoice_export.methods.measures import THRESHOLD_SHARE, fit_regression
+from edgevoice_export.methods.gmm_hos.trainer import GmmHosTrainer
+from edgevoice_export.methods.hmm.trainer import ContinuousHmmTrainer
+from edgevoice_export.methods.measures.trainer import THRESHOLD_SHARE, fit_regression
+from edgevoice_export.statistics.metrics import auc
+from edgevoice_export.training.channels import REFERENCE, random_kiosk, record_in
 
 COPIES = 4
 RATE_HZ = 25000  # the GMM's, so that the simulated noise fills its band

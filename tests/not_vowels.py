@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import signal
 
-from edgevoice_export.kiosks import coloured_noise
+from edgevoice_export.training.channels import coloured_noise
 from synthetic import vowel
 
 RATE = 25000

@@ -8,10 +8,10 @@ import numpy as np
 
 import edgevoice
 from benchmarks.timing import real_vowel
-from edgevoice.listen.config import VisitSettings
 from edgevoice.listen.events import Block
-from edgevoice.listen.listener import Listener
-from edgevoice.listen.microphone import BLOCK_S
+from edgevoice.listen.settings import VisitSettings
+from edgevoice.listen.sound.microphone import BLOCK_S
+from edgevoice.listen.visit import Listener
 from edgevoice.model import built_in_names
 
 MICROPHONE_RATE, IDLE_S = 48000, 2

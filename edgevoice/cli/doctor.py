@@ -4,12 +4,13 @@ import argparse
 import sys
 from collections.abc import Iterator
 
+from edgevoice import machine
 from edgevoice.cli.listen import add_setup_arguments, configure
 from edgevoice.cli.values import between
 from edgevoice.errors import EdgevoiceError
-from edgevoice.listen import doctor, machine
-from edgevoice.listen.portaudio import silence_libraries
-from edgevoice.listen.sound_check import Finding
+from edgevoice.listen import doctor
+from edgevoice.listen.sound.check import Finding
+from edgevoice.listen.sound.portaudio import silence_libraries
 from edgevoice.listen.words import load_words
 from edgevoice.model import load_model
 from edgevoice.text import json_line, printable

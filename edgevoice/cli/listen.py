@@ -15,15 +15,15 @@ import numpy as np
 from edgevoice.cli.values import between
 from edgevoice.errors import EdgevoiceError
 from edgevoice.limits import MAX_CHANNELS
-from edgevoice.listen.config import Config, GpioSettings, load_config
-from edgevoice.listen.console import Console
+from edgevoice.listen.daemon import Kiosk
 from edgevoice.listen.events import Command, View
-from edgevoice.listen.keeper import Keeper
-from edgevoice.listen.kiosk import Kiosk
-from edgevoice.listen.listener import Listener
-from edgevoice.listen.microphone import Microphone
-from edgevoice.listen.portaudio import SoundThread, silence_libraries
-from edgevoice.listen.speaker import Speaker
+from edgevoice.listen.outputs.archive import Keeper
+from edgevoice.listen.outputs.console import Console
+from edgevoice.listen.outputs.tones import Speaker
+from edgevoice.listen.settings import Config, GpioSettings, load_config
+from edgevoice.listen.sound.microphone import Microphone
+from edgevoice.listen.sound.portaudio import SoundThread, silence_libraries
+from edgevoice.listen.visit import Listener
 from edgevoice.model import Model, load_model
 
 SIGNALS: dict[str, Command] = {"SIGINT": "interrupt", "SIGTERM": "stop", "SIGHUP": "reload"}
@@ -115,7 +115,7 @@ def run(arguments: argparse.Namespace) -> int:
                 is_hung=lambda: sound.is_hung,
             )
         else:
-            from edgevoice.listen.replay import Replay
+            from edgevoice.listen.sound.replay import Replay
 
             kiosk = assemble(read=Replay(arguments.input, config.microphone.channel).read)
         ending = kiosk.run()
@@ -143,14 +143,14 @@ def _open_displays(
     displays: list[Callable[[View], None]] = []
     has_touch = config.page.enabled
     if config.page.enabled:
-        from edgevoice.listen.page import Page
+        from edgevoice.listen.outputs.touchscreen import Page
 
         page = Page(config, commands.put)
         cleanup.callback(page.close)
         displays.append(page.show)
         console.status("page", f"The page is at {page.url}", url=page.url)
     if config.gpio != GpioSettings():
-        from edgevoice.listen.panel import Panel
+        from edgevoice.listen.outputs.lights import Panel
 
         try:
             panel = Panel(config.gpio, lambda: commands.put("start"))

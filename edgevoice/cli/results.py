@@ -9,11 +9,11 @@ from typing import Any
 
 from edgevoice.errors import UsageError
 from edgevoice.files import replacing
-from edgevoice.listen import listing
-from edgevoice.listen.codes import parse_code
-from edgevoice.listen.machine import existing_store
-from edgevoice.listen.recordings import Recordings
-from edgevoice.listen.store import Selection, Store, StoreError
+from edgevoice.machine import existing_store
+from edgevoice.results import listing
+from edgevoice.results.codes import parse_code
+from edgevoice.results.recordings import Recordings
+from edgevoice.results.store import Selection, Store, StoreError
 from edgevoice.text import json_line, printable
 
 
@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
     arguments = argparse.Namespace(**dict.fromkeys([*OPTIONS, "code"]) | vars(arguments))
     path = arguments.store
     if path is None and arguments.config:
-        from edgevoice.listen.config import load_config
+        from edgevoice.listen.settings import load_config
 
         path = load_config(arguments.config).store
     arguments.action(Store(path or existing_store()), _selection(arguments), arguments)

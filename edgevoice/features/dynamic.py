@@ -58,7 +58,7 @@ class DynamicSettings(NamedTuple):
         if noise_names := [
             name for name in NOISE_NAMES if any(wanted.endswith(name) for wanted in self.names)
         ]:
-            from edgevoice.measures.noise import noise_contours
+            from edgevoice.features.noise_contours import noise_contours
 
             noise = noise_contours(
                 samples, self.rate_hz, CEPSTRA.frame_samples, CEPSTRA.hop_samples, noise_names

@@ -10,15 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
+from edgevoice import machine
 from edgevoice.arrays import Float32, Samples
 from edgevoice.audio.samples import as_samples
-from edgevoice.listen import machine, portaudio
-from edgevoice.listen.config import Config
-from edgevoice.listen.microphone import CLOSE_LIMIT_S, FIRST_BLOCK_S, Capture
-from edgevoice.listen.portaudio import SoundError, SoundThread
-from edgevoice.listen.sound_check import Finding, check_sound
-from edgevoice.listen.store import Store, StoreError
+from edgevoice.listen.settings import Config
+from edgevoice.listen.sound import portaudio
+from edgevoice.listen.sound.check import Finding, check_sound
+from edgevoice.listen.sound.microphone import CLOSE_LIMIT_S, FIRST_BLOCK_S, Capture
+from edgevoice.listen.sound.portaudio import SoundError, SoundThread
 from edgevoice.model import Model
+from edgevoice.results.store import Store, StoreError
 
 ANSWER_S = 20.0
 QUIET_S = 2.0

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from edgevoice.page import Markup, element
+from edgevoice.pages import Markup, element
 
 STYLE = """
 svg { display: block } svg text { font-size: 11px; fill: #3c4854 }

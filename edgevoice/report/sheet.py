@@ -8,7 +8,7 @@ from edgevoice import __version__
 from edgevoice.arrays import Samples
 from edgevoice.measures.table import MEASURES
 from edgevoice.model import Model, load_model
-from edgevoice.page import Markup, element, page_start, table
+from edgevoice.pages import Markup, element, page_start, table
 from edgevoice.report import drawing
 from edgevoice.report.sound import signal_figure
 from edgevoice.result import Result

@@ -9,7 +9,7 @@ import numpy as np
 
 from edgevoice.arrays import AnyArray, Samples
 from edgevoice.audio.resample import resample
-from edgevoice.page import Markup, element
+from edgevoice.pages import Markup, element
 from edgevoice.report.drawing import box, label, line, svg
 
 LONGEST_SHOWN_S = 20.0

@@ -11,7 +11,7 @@ from edgevoice.errors import CorpusError
 from edgevoice.model_data import ModelData
 from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.splits import CLASS_NAMES, speaker_numbers
-from edgevoice_export.evaluation.metrics import Estimate
+from edgevoice_export.statistics.metrics import Estimate
 
 Goal = Literal["specificity", "sensitivity"]
 GOALS: tuple[Goal, Goal] = ("specificity", "sensitivity")

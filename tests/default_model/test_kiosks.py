@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from edgevoice_export.kiosks import Kiosk, coloured_noise, record_in
+from edgevoice_export.training.channels import Kiosk, coloured_noise, record_in
 from synthetic import vowel
 
 RATE = 16000

@@ -14,10 +14,10 @@ from edgevoice_export.corpus import Entry, Example
 from edgevoice_export.corpus.manifest import read_corpus
 from edgevoice_export.corpus.recordings import load_recordings
 from edgevoice_export.corpus.splits import labels_of, speaker_folds
-from edgevoice_export.evaluation.metrics import auc
 from edgevoice_export.evaluation.scoring import Trial, cross_validate
-from edgevoice_export.kiosks import REFERENCE, record_in
-from edgevoice_export.methods.measures import MeasuresTrainer, fit_regression
+from edgevoice_export.methods.measures.trainer import MeasuresTrainer, fit_regression
+from edgevoice_export.statistics.metrics import auc
+from edgevoice_export.training.channels import REFERENCE, record_in
 from synthetic import HEALTHY, HOARSE, in_room, vowel
 
 RATE = 25000

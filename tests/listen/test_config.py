@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 import support
-from edgevoice.listen.config import EXAMPLE_FILE, UNIT_FILE, Config, load_config
+from edgevoice.listen.settings import EXAMPLE_FILE, UNIT_FILE, Config, load_config
 from edgevoice.listen.toml_file import ConfigError
 from edgevoice.listen.words import ENGLISH_FILE, load_words
 from edgevoice.take.reasons import ADVICE

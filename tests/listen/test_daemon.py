@@ -18,11 +18,11 @@ import soundfile
 import edgevoice
 import support
 import synthetic
-from edgevoice.listen.config import GpioSettings
 from edgevoice.listen.events import View
-from edgevoice.listen.panel import Panel
-from edgevoice.listen.store import Store
+from edgevoice.listen.outputs.lights import Panel
+from edgevoice.listen.settings import GpioSettings
 from edgevoice.model import find_model
+from edgevoice.results.store import Store
 from edgevoice.take.reasons import ADVICE
 from kiosk_rig import PATIENCE_S, RATE, Daemon, endless_wav_header, pcm, spoken, until
 

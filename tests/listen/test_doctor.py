@@ -7,8 +7,8 @@ import soundfile
 
 import support
 from edgevoice.listen.doctor import explain_absence
-from edgevoice.listen.portaudio import Device, SoundError, choose
-from edgevoice.listen.sound_check import check_sound
+from edgevoice.listen.sound.check import check_sound
+from edgevoice.listen.sound.portaudio import Device, SoundError, choose
 from kiosk_rig import RATE, spoken
 
 GOOD = spoken(duration_s=3, room_s=2)

@@ -4,9 +4,9 @@ import soundfile
 
 import edgevoice
 import synthetic
-from edgevoice.listen.config import VisitSettings
 from edgevoice.listen.events import Block, TakeJudged, VisitEnded, VisitStarted
-from edgevoice.listen.listener import Listener
+from edgevoice.listen.settings import VisitSettings
+from edgevoice.listen.visit import Listener
 from edgevoice.result import Result
 from kiosk_rig import spoken
 

@@ -16,7 +16,7 @@ import soxr
 import edgevoice
 import support
 import synthetic
-from edgevoice.listen.store import Store
+from edgevoice.results.store import Store
 from kiosk_rig import PATIENCE_S, RATE, pcm, spoken, until
 
 SILENT = "[visit]\nmax_takes = 1\n[speaker]\ntones = false\n"
@@ -113,7 +113,9 @@ def test_an_unplugged_microphone_is_not_swapped_for_another(pulse, listen):
 OVERFLOW = """
 import time
 import edgevoice
-from edgevoice.listen import config, listener, microphone
+from edgevoice.listen import settings as config
+from edgevoice.listen import visit as listener
+from edgevoice.listen.sound import microphone
 
 microphone.BUFFER_S = 1.0
 ear = listener.Listener(edgevoice.load_model(), config.VisitSettings(), starts_by_voice=False)

@@ -13,11 +13,11 @@ from playwright.sync_api import expect, sync_playwright
 
 import support
 import synthetic
-from edgevoice.listen.config import Config
 from edgevoice.listen.events import View
-from edgevoice.listen.page import Page
-from edgevoice.listen.store import Store
+from edgevoice.listen.outputs.touchscreen import Page
+from edgevoice.listen.settings import Config
 from edgevoice.listen.words import load_words
+from edgevoice.results.store import Store
 from kiosk_rig import PATIENCE_S, RATE, endless_wav_header, pcm, spoken
 
 WORDS = load_words()

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from edgevoice import machine
 from edgevoice.cli.main import main
-from edgevoice.listen import machine
 from edgevoice.listen import store as store_module
-from edgevoice.listen.codes import new_code, parse_code
-from edgevoice.listen.recordings import DAY_S, Recordings
-from edgevoice.listen.store import Selection, Store, StoreError
+from edgevoice.results.codes import new_code, parse_code
+from edgevoice.results.recordings import DAY_S, Recordings
+from edgevoice.results.store import Selection, Store, StoreError
 from kiosk_rig import record
 
 RECORDS = [

@@ -6,7 +6,7 @@ from scipy import stats
 
 import edgevoice
 import support
-from edgevoice.measures.noise import noise_contours
+from edgevoice.features.noise_contours import noise_contours
 
 TOLERANCES = {"f0_hz": 0.5, "jitter_percent": 10, "shimmer_percent": 10, "hnr_db": 0.5, "cpps_db": 0.3}
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from edgevoice.measures.noise import NAMES, noise_contours
+from edgevoice.features.noise_contours import NAMES, noise_contours
 from synthetic import HOARSE, vowel
 
 

@@ -11,7 +11,7 @@ import edgevoice
 import oracles
 from edgevoice.core import library
 from edgevoice.features import FEATURE_NAMES, DynamicSettings, MfccSettings, extract
-from edgevoice.measures import noise
+from edgevoice.features import noise_contours as noise
 from edgevoice.model import built_in_names
 from support import run_edgevoice
 from synthetic import HOARSE, in_room, vowel

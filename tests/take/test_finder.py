@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgevoice.take.finder import VowelFinder
-from edgevoice_export.kiosks import REFERENCE, record_in
+from edgevoice_export.training.channels import REFERENCE, record_in
 from not_vowels import RATE, cough, noise, with_room
 from synthetic import vowel
 

@@ -12,7 +12,7 @@ from edgevoice.take import Take
 from edgevoice.take.contour import quantile, runs
 from edgevoice.take.judge import TAKE_RMS, cut_take
 from edgevoice.take.reasons import ADVICE
-from edgevoice_export.kiosks import Kiosk, record_in
+from edgevoice_export.training.channels import Kiosk, record_in
 from not_vowels import RATE, with_room
 from synthetic import HOARSE, in_room, vowel
 

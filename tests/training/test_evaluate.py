@@ -11,8 +11,8 @@ import soundfile
 from sklearn.metrics import roc_auc_score
 
 from edgevoice.cli.main import main
-from edgevoice_export.evaluation import hmm_protocol
-from edgevoice_export.methods import hmm
+from edgevoice_export.methods.hmm import protocol as hmm_protocol
+from edgevoice_export.methods.hmm import trainer as hmm
 from support import require_program, run_edgevoice
 
 QUICK = "--method", "gmm-hos", "--mixtures", "4", "--protocol", "none"

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score, roc_curve
 
 from edgevoice_export.corpus import Entry
 from edgevoice_export.corpus.splits import labels_of, random_splits, speaker_folds
-from edgevoice_export.evaluation import metrics
+from edgevoice_export.statistics import metrics
 
 
 def people(seed, count=90):

@@ -20,7 +20,7 @@ from edgevoice_export.corpus.recordings import (
     usable_examples,
 )
 from edgevoice_export.corpus.splits import CLASS_NAMES
-from edgevoice_export.evaluation.metrics import Estimate
+from edgevoice_export.statistics.metrics import Estimate
 
 DEFAULT_SPECIFICITY = 0.9
 

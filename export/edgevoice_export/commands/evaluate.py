@@ -33,7 +33,7 @@ from edgevoice_export.evaluation.summary import summarise
 from edgevoice_export.methods import TRAINERS
 
 MIN_SPEAKERS = 5
-PROTOCOLS = {"gmm-hos": "gmm_protocol", "hmm-discrete": "hmm_protocol", "hmm-continuous": "hmm_protocol"}
+PROTOCOLS = {"gmm-hos": "gmm_hos", "hmm-discrete": "hmm", "hmm-continuous": "hmm"}
 
 
 class Evaluation(NamedTuple):
@@ -116,7 +116,7 @@ def _cross_validate(arguments: argparse.Namespace, entries: Sequence[Entry]) -> 
             parts,
         )
         if arguments.protocol != "none" and arguments.method in PROTOCOLS:
-            protocol = import_module(f"edgevoice_export.evaluation.{PROTOCOLS[arguments.method]}")
+            protocol = import_module(f"edgevoice_export.methods.{PROTOCOLS[arguments.method]}.protocol")
             findings = findings.joined(
                 "protocol", protocol.run_protocol(trainer, recordings, arguments.protocol == "full")
             )

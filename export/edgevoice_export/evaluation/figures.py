@@ -10,7 +10,7 @@ from edgevoice.arrays import Flags, Float64
 from edgevoice.features.dynamic import FEATURE_NAMES, STATIC_NAMES
 from edgevoice_export.corpus.splits import CLASS_NAMES
 from edgevoice_export.evaluation.findings import Figure
-from edgevoice_export.evaluation.metrics import auc, equal_error_point, error_curves
+from edgevoice_export.statistics.metrics import auc, equal_error_point, error_curves
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,9 +5,9 @@ import io
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from edgevoice.page import Markup, element, page, table
+from edgevoice.pages import Markup, element, page, table
 from edgevoice.text import printable
-from edgevoice_export.evaluation.metrics import Estimate
+from edgevoice_export.statistics.metrics import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

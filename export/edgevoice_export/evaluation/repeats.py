@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from edgevoice.arrays import Flags
-from edgevoice_export.evaluation.metrics import auc, equal_error_point
 from edgevoice_export.evaluation.scoring import Verdicts
+from edgevoice_export.statistics.metrics import auc, equal_error_point
 
 
 def split_rates(verdicts: Verdicts, labels: Flags) -> dict[str, float]:

@@ -10,10 +10,11 @@ from edgevoice.arrays import Float64
 from edgevoice_export.corpus import Entry
 from edgevoice_export.corpus.recordings import Recording
 from edgevoice_export.corpus.splits import CLASS_NAMES, labels_of
-from edgevoice_export.evaluation import figures, metrics
+from edgevoice_export.evaluation import figures
 from edgevoice_export.evaluation.findings import Findings, Table, estimate_text
-from edgevoice_export.evaluation.metrics import Estimate
 from edgevoice_export.evaluation.scoring import Verdicts, entries_of
+from edgevoice_export.statistics import metrics
+from edgevoice_export.statistics.metrics import Estimate
 
 GROUPS: dict[str, dict[str, Callable[[Entry], bool]]] = {
     "sex": {"F": lambda entry: entry.sex == "F", "M": lambda entry: entry.sex == "M"},

@@ -12,7 +12,7 @@ from edgevoice.scorers.onnx_graph import graph_input
 from edgevoice_export.corpus.manifest import read_corpus
 from edgevoice_export.corpus.recordings import load_recordings, usable_examples
 from edgevoice_export.corpus.splits import labels_of, require_speakers
-from edgevoice_export.evaluation.metrics import auc
+from edgevoice_export.statistics.metrics import auc
 
 # How far the frames' spread may be from the model's, for most features and for any one.
 TYPICAL_SPREAD_LIMIT, WORST_SPREAD_LIMIT = 2.2, 6.0

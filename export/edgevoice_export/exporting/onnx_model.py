@@ -15,8 +15,8 @@ from edgevoice.scorers import make_scorer, onnx_graph
 from edgevoice.scorers.gmm_hos import STATISTICS, GmmHosScorer
 from edgevoice.scorers.hmm import ContinuousHmmScorer, DiscreteHmmScorer
 from edgevoice.scorers.measures import MeasuresScorer
-from edgevoice_export.exporting import waveform_graph
 from edgevoice_export.exporting.graph import BOOL, FLOAT, INT64, IR_VERSION, OPSET, Graph, Tensor
+from edgevoice_export.methods.gmm_hos import waveform_graph
 
 FARTHEST_FEATURE = 1e7  # beyond this, squared distances could overflow
 

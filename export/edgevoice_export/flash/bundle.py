@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edgevoice import __version__
-from edgevoice.listen.config import UNIT_FILE
+from edgevoice.listen.settings import UNIT_FILE
 from edgevoice_export.flash import FlashError, board
 from edgevoice_export.flash.board import layout
 from edgevoice_export.flash.board.manifest import BundleError, Manifest, NewerBundleError

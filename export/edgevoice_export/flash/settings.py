@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import tomlkit
 
 from edgevoice.errors import EdgevoiceError
-from edgevoice.listen.config import EXAMPLE_FILE, Config, load_config
+from edgevoice.listen.settings import EXAMPLE_FILE, Config, load_config
 from edgevoice.listen.words import load_words
 from edgevoice.model import find_model, load_model
 from edgevoice_export.flash import FlashError

@@ -51,7 +51,7 @@ def option(default: Value, help_text: str, **argparse_settings: Any) -> Value:
 
 def trainer_class(method: str) -> Any:
     module_name, class_name = TRAINERS[method]
-    return getattr(import_module(f"edgevoice_export.methods.{module_name}"), class_name)
+    return getattr(import_module(f"edgevoice_export.methods.{module_name}.trainer"), class_name)
 
 
 def out_of_fold_scores(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from edgevoice.arrays import Flags, Float64
-from edgevoice_export.evaluation.metrics import equal_error_point
+from edgevoice_export.statistics.metrics import equal_error_point
 
 BAND_ERROR_RATE = 0.25
 

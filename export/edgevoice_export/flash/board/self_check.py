@@ -12,7 +12,7 @@ def check(config_path: Path) -> str:
     import numpy as np
 
     from edgevoice import load_model
-    from edgevoice.listen.config import load_config
+    from edgevoice.listen.settings import load_config
 
     for name in KIOSK_MODULES:
         import_module(name)

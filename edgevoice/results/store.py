@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from edgevoice.errors import EdgevoiceError
 from edgevoice.files import write_atomically
-from edgevoice.listen.codes import random_text
 from edgevoice.result import Decision
+from edgevoice.results.codes import random_text
 
 APPLICATION_ID = int.from_bytes(b"EdgV")
 VERSION = 1

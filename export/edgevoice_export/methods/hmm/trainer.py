@@ -20,9 +20,9 @@ from edgevoice.scorers.hmm import MAX_STATES
 from edgevoice.take import Take
 from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.splits import Split, labels_of, speaker_folds
-from edgevoice_export.evaluation.metrics import auc
 from edgevoice_export.methods import INNER_FOLDS, by_class, option, out_of_fold_scores
 from edgevoice_export.progress import in_parallel
+from edgevoice_export.statistics.metrics import auc
 from edgevoice_export.training.band import uncertain_band
 from edgevoice_export.training.codebook import standardiser, train_codebook
 from edgevoice_export.training.markov import Takes, train_continuous, train_discrete

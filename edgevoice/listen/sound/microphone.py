@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from edgevoice.listen import portaudio
-from edgevoice.listen.config import MicrophoneSettings
 from edgevoice.listen.events import Block, Input, MicrophoneAway, MicrophoneReady, StillAway
-from edgevoice.listen.portaudio import SoundError, SoundThread
-from edgevoice.listen.pulse import SourceWatch
+from edgevoice.listen.settings import MicrophoneSettings
+from edgevoice.listen.sound import portaudio
+from edgevoice.listen.sound.portaudio import SoundError, SoundThread
+from edgevoice.listen.sound.pulse import SourceWatch
 
 BLOCK_S = 0.08
 BUFFER_S = 4.0

@@ -12,14 +12,21 @@ import numpy as np
 from edgevoice.features.dynamic import FEATURE_NAMES
 from edgevoice_export.corpus.recordings import Recording, usable_examples
 from edgevoice_export.corpus.splits import random_splits, speaker_folds
-from edgevoice_export.evaluation import figures, metrics
+from edgevoice_export.evaluation import figures
 from edgevoice_export.evaluation.findings import Figure, Findings, Table, estimate_text
 from edgevoice_export.evaluation.ranking import ranking_findings
 from edgevoice_export.evaluation.repeats import accuracy_text, mean_rates, split_rates
 from edgevoice_export.evaluation.scoring import Trial, Verdicts, cross_validate, entries_of
 from edgevoice_export.methods import INNER_FOLDS
-from edgevoice_export.methods.hmm import MAP_THRESHOLD, STATE_COUNTS, DiscreteHmmTrainer, HmmTrainer, Shape
+from edgevoice_export.methods.hmm.trainer import (
+    MAP_THRESHOLD,
+    STATE_COUNTS,
+    DiscreteHmmTrainer,
+    HmmTrainer,
+    Shape,
+)
 from edgevoice_export.progress import in_parallel
+from edgevoice_export.statistics import metrics
 from edgevoice_export.training.codebook import standardised, train_codebook
 
 SPLIT_COUNT = 11

@@ -16,8 +16,8 @@ from edgevoice.scorers.gmm_hos import STATISTICS, GmmHosFeatures, GmmHosScorer, 
 from edgevoice.take import Take
 from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.splits import labels_of
-from edgevoice_export.evaluation.metrics import equal_error_point, most_accurate_threshold
 from edgevoice_export.methods import by_class, option, out_of_fold_scores
+from edgevoice_export.statistics.metrics import equal_error_point, most_accurate_threshold
 from edgevoice_export.training.band import BAND_ERROR_RATE, uncertain_band
 from edgevoice_export.training.mixtures import train_gmm, variance_floors
 

@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from edgevoice.listen.config import VisitSettings
-from edgevoice.listen.console import Console
 from edgevoice.listen.events import (
     Block,
     Command,
@@ -22,10 +20,12 @@ from edgevoice.listen.events import (
     VisitEnded,
     VisitStarted,
 )
-from edgevoice.listen.keeper import Keeper
-from edgevoice.listen.listener import Listener
-from edgevoice.listen.speaker import Speaker
+from edgevoice.listen.outputs.archive import Keeper
+from edgevoice.listen.outputs.console import Console
+from edgevoice.listen.outputs.tones import Speaker
+from edgevoice.listen.settings import VisitSettings
 from edgevoice.listen.systemd import Supervisor
+from edgevoice.listen.visit import Listener
 from edgevoice.model import Model
 
 

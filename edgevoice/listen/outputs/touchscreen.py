@@ -12,11 +12,11 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from edgevoice.errors import EdgevoiceError
-from edgevoice.listen.config import Config
 from edgevoice.listen.events import Command, View
+from edgevoice.listen.settings import Config
 from edgevoice.listen.words import load_words
 
-STATIC_FOLDER = Path(__file__).with_name("static")
+STATIC_FOLDER = Path(__file__).parents[1] / "static"
 FILES = {
     "/": ("index.html", "text/html"),
     "/kiosk.css": ("kiosk.css", "text/css"),

@@ -7,10 +7,10 @@ from collections.abc import Callable
 import numpy as np
 
 from edgevoice.arrays import Samples
-from edgevoice.listen import portaudio
-from edgevoice.listen.config import SpeakerSettings
 from edgevoice.listen.events import Block
-from edgevoice.listen.portaudio import SoundError, SoundThread
+from edgevoice.listen.settings import SpeakerSettings
+from edgevoice.listen.sound import portaudio
+from edgevoice.listen.sound.portaudio import SoundError, SoundThread
 
 NOTES_HZ = {
     "start": (660, 880),

@@ -18,8 +18,8 @@ from edgevoice.take import Take
 from edgevoice.take.judge import cut_take
 from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.splits import labels_of, speaker_folds
-from edgevoice_export.kiosks import random_kiosk, record_in
 from edgevoice_export.methods import INNER_FOLDS, option
+from edgevoice_export.training.channels import random_kiosk, record_in
 
 # The shares of normal takes, copies included, whose out-of-fold scores lie under each.
 THRESHOLD_SHARE, BAND_SHARES = 0.90, (0.80, 0.97)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from edgevoice.arrays import Samples
-from edgevoice.listen.config import VisitSettings
 from edgevoice.listen.ear import Ear, Heard
 from edgevoice.listen.events import Block, Event, TakeJudged, View, VisitEnded, VisitStarted
+from edgevoice.listen.settings import VisitSettings
 from edgevoice.model import Model
 from edgevoice.result import Result
 from edgevoice.take.reasons import refuse

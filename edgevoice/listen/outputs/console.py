@@ -4,10 +4,10 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from edgevoice.listen import listing
 from edgevoice.listen.events import TakeJudged, VisitStarted
-from edgevoice.listen.store import Record
 from edgevoice.listen.systemd import is_journal
+from edgevoice.results import listing
+from edgevoice.results.store import Record
 from edgevoice.text import json_line, printable
 
 ADVICE = {

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from edgevoice.errors import EdgevoiceError
-from edgevoice.listen.config import GpioSettings
 from edgevoice.listen.events import View
+from edgevoice.listen.settings import GpioSettings
 
 BOUNCE_S = 0.05
 # The light and whether it blinks, by phase or decision.

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from edgevoice.listen.store import EVERYTHING, Record, Selection, Store
 from edgevoice.measures.table import MEASURES, Measure
+from edgevoice.results.store import EVERYTHING, Record, Selection, Store
 from edgevoice.text import csv_line, printable
 
 OUTCOMES = {

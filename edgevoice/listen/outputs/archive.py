@@ -3,12 +3,12 @@
 import time
 from collections.abc import Callable
 
-from edgevoice.listen import machine
-from edgevoice.listen.codes import new_code
-from edgevoice.listen.config import Config
+from edgevoice import machine
 from edgevoice.listen.events import VisitEnded
-from edgevoice.listen.recordings import Recordings
-from edgevoice.listen.store import Record, Store, StoreError
+from edgevoice.listen.settings import Config
+from edgevoice.results.codes import new_code
+from edgevoice.results.recordings import Recordings
+from edgevoice.results.store import Record, Store, StoreError
 
 PRUNE_EVERY_S = 600
 

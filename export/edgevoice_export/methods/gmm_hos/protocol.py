@@ -15,7 +15,7 @@ from edgevoice_export.evaluation import figures
 from edgevoice_export.evaluation.findings import Figure, Findings, Table
 from edgevoice_export.evaluation.repeats import accuracy_text, mean_rates, split_rates
 from edgevoice_export.evaluation.scoring import Trial, Verdicts, entries_of
-from edgevoice_export.methods.gmm_hos import MIXTURE_COUNTS, GmmHosTrainer, statistic_threshold
+from edgevoice_export.methods.gmm_hos.trainer import MIXTURE_COUNTS, GmmHosTrainer, statistic_threshold
 from edgevoice_export.progress import in_parallel
 from edgevoice_export.training.band import uncertain_band
 

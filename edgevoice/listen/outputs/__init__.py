@@ -1,0 +1,1 @@
+"""Where a visit's events go. No output can hold up or break a visit."""

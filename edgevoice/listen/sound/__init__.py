@@ -1,0 +1,1 @@
+"""Where the sound comes from: devices, and recordings replayed in their place."""

@@ -1,0 +1,1 @@
+"""What a kiosk keeps: the store of results, its recordings, and ways to read them."""

@@ -1,0 +1,1 @@
+"""The first paper: MFCC-GMM with a second stage of higher-order statistics."""

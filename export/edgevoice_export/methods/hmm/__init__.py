@@ -1,0 +1,1 @@
+"""The second paper: HMMs on features ranked by PCA."""

@@ -1,0 +1,1 @@
+"""Accuracy figures and their intervals, which training and evaluation share."""
