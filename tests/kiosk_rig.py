@@ -14,7 +14,7 @@ import soundfile
 
 import support
 import synthetic
-from edgevoice.results.store import Record
+from edgevoice.results.record import Record
 
 PATIENCE_S = 60
 RATE = 44100  # what ALSA's pulse plugin offers as its own rate

@@ -17,7 +17,7 @@ from edgevoice.errors import EdgevoiceError
 from edgevoice.limits import MAX_CHANNELS
 from edgevoice.listen.daemon import Kiosk
 from edgevoice.listen.events import Command, View
-from edgevoice.listen.outputs.archive import Keeper
+from edgevoice.listen.outputs.archive import Archive
 from edgevoice.listen.outputs.console import Console
 from edgevoice.listen.outputs.tones import Speaker
 from edgevoice.listen.settings import Config, GpioSettings, load_config
@@ -93,13 +93,15 @@ def run(arguments: argparse.Namespace) -> int:
     console = Console(as_json=arguments.json, file=arguments.input)
     with ExitStack() as cleanup:
         displays, has_touch = _open_displays(arguments, config, commands, console, cleanup)
+        archive = Archive(config, console.fault)
+        cleanup.callback(archive.close)
         assemble = partial(
             Kiosk,
             Listener(model, config.visit, starts_by_voice=config.visit.start_by_voice or not has_touch),
             config.visit,
             commands=commands,
             console=console,
-            keeper=Keeper(config, console.fault),
+            archive=archive,
             load_model=lambda: ready_model(configure(arguments)),
             displays=displays,
         )

@@ -12,8 +12,10 @@ from edgevoice.files import replacing
 from edgevoice.machine import existing_store
 from edgevoice.results import listing
 from edgevoice.results.codes import parse_code
+from edgevoice.results.database import StoreError
+from edgevoice.results.record import Selection
 from edgevoice.results.recordings import Recordings
-from edgevoice.results.store import Selection, Store, StoreError
+from edgevoice.results.store import Store
 from edgevoice.text import json_line, printable
 
 

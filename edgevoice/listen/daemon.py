@@ -20,7 +20,7 @@ from edgevoice.listen.events import (
     VisitEnded,
     VisitStarted,
 )
-from edgevoice.listen.outputs.archive import Keeper
+from edgevoice.listen.outputs.archive import Archive
 from edgevoice.listen.outputs.console import Console
 from edgevoice.listen.outputs.tones import Speaker
 from edgevoice.listen.settings import VisitSettings
@@ -36,7 +36,7 @@ class Kiosk:
     read: Callable[[], Input]  # waits for a fraction of a second at most
     commands: "queue.SimpleQueue[Command]"
     console: Console
-    keeper: Keeper
+    archive: Archive
     load_model: Callable[[], Model]
     displays: Sequence[Callable[[View], None]] = ()
     speaker: Speaker | None = None
@@ -56,7 +56,6 @@ class Kiosk:
                     self._supervisor.notify("STOPPING=1")
                     return ending
                 self._show()
-                self.keeper.tidy()
             return "hung"
         finally:
             self._handle(self.listener.end_visit())
@@ -128,13 +127,11 @@ class Kiosk:
             self.speaker.play(cue)
 
     def _conclude(self, visit: VisitEnded) -> None:
-        record = self.keeper.keep(visit)
+        record = self.archive.save(visit)
         decision = None if self.settings.discreet else record.decision
         self._result = View("result", decision=decision, code=record.code)
         self._clear_at = time.monotonic() + self.settings.result_s
         self.console.result(record)
-        if record.code:
-            self.keeper.keep_audio(record.code, visit)
 
     def _show(self) -> None:
         if not self.displays:

@@ -19,7 +19,8 @@ from edgevoice.listen.sound.check import Finding, check_sound
 from edgevoice.listen.sound.microphone import CLOSE_LIMIT_S, FIRST_BLOCK_S, Capture
 from edgevoice.listen.sound.portaudio import SoundError, SoundThread
 from edgevoice.model import Model
-from edgevoice.results.store import Store, StoreError
+from edgevoice.results.database import StoreError
+from edgevoice.results.store import Store
 
 ANSWER_S = 20.0
 QUIET_S = 2.0

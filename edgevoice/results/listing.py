@@ -1,26 +1,21 @@
 """Stored results as text and as CSV."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
 from edgevoice.measures.table import MEASURES, Measure
-from edgevoice.results.store import EVERYTHING, Record, Selection, Store
+from edgevoice.result import Decision
+from edgevoice.results.record import EVERYTHING, Record, Selection
+from edgevoice.results.store import Store
 from edgevoice.text import csv_line, printable
-
-OUTCOMES = {
-    "normal": "no hoarseness picked up",
-    "pathological": "should be checked",
-    "unusable": "could not assess",
-}
+from edgevoice.wording import LABELS
 
 
 def outcome_text(record: Record) -> str:
     if record.score is None:
-        return f"{OUTCOMES[record.decision]} ({record.reason})"
+        return f"{LABELS[record.decision]} ({record.reason})"
     takes = f"{record.takes} take{'s' * (record.takes != 1)}"
-    return (
-        f"{OUTCOMES[record.decision]} (score {record.score:+.2f}, {takes}{', uncertain' * record.uncertain})"
-    )
+    return f"{LABELS[record.decision]} (score {record.score:+.2f}, {takes}{', uncertain' * record.uncertain})"
 
 
 def time_text(record: Record) -> str:
@@ -59,7 +54,7 @@ def record_sheet(record: Record) -> str:
 
 
 def summary_table(counts: Sequence[Mapping[str, Any]]) -> str:
-    names = ["results", *OUTCOMES, "unverified_times"]
+    names = ["results", *get_args(Decision), "unverified_times"]
     rows = [
         [kiosk_text(row["kiosk"], row["site"]), *map(row.get, names), row["first"][:10], row["last"][:10]]
         for row in counts

@@ -7,7 +7,7 @@ from typing import Any
 from edgevoice.listen.events import TakeJudged, VisitStarted
 from edgevoice.listen.systemd import is_journal
 from edgevoice.results import listing
-from edgevoice.results.store import Record
+from edgevoice.results.record import Record
 from edgevoice.text import json_line, printable
 
 ADVICE = {

@@ -13,10 +13,12 @@ import pytest
 
 from edgevoice import machine
 from edgevoice.cli.main import main
-from edgevoice.listen import store as store_module
+from edgevoice.results import store as store_module
 from edgevoice.results.codes import new_code, parse_code
+from edgevoice.results.database import MIGRATIONS, StoreError
+from edgevoice.results.record import Selection
 from edgevoice.results.recordings import DAY_S, Recordings
-from edgevoice.results.store import Selection, Store, StoreError
+from edgevoice.results.store import Store
 from kiosk_rig import record
 
 RECORDS = [
@@ -142,6 +144,18 @@ def test_another_file_is_refused_and_left_alone(store, change, message):
         with pytest.raises(StoreError, match=message):
             action()
     assert store.path.read_bytes() == before
+
+
+def test_each_migration_happens_whole_or_not_at_all(store, monkeypatch):
+    last = max(MIGRATIONS)
+    monkeypatch.setitem(MIGRATIONS, last + 1, ["ALTER TABLE results ADD kept"])
+    monkeypatch.setitem(MIGRATIONS, last + 2, ["ALTER TABLE results ADD undone", "nonsense"])
+    with pytest.raises(StoreError, match="syntax"):
+        store.add(record())
+    with closing(sqlite3.connect(store.path)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (last + 1,)
+        assert database.execute("SELECT * FROM results").description[-1][0] == "kept"
+    assert list(store.records()) == RECORDS
 
 
 def test_reading_makes_no_store(tmp_path):
