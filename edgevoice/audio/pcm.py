@@ -6,6 +6,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from edgevoice.arrays import AnyArray
 from edgevoice.audio.source import BLOCK_SAMPLES, Blocks, Source
 from edgevoice.errors import AudioError
 
@@ -50,11 +51,13 @@ def true_length(stream: BinaryIO, samples: Chunk, size: int) -> int:
         if any(_starts_chunk(stream, at, size) for at in {end, end + samples.length % 2}):
             return samples.length
     # The samples run to the end of the file, or to a list of tags that ends it.
-    stream.seek(max(samples.start, size - TAGS_BYTES))
-    _, found, tags = stream.read(TAGS_BYTES).rpartition(b"LIST")
-    if found and int.from_bytes(tags[:4], "little") == len(tags) - 4:
-        return available - len(found + tags)
-    return available
+    stream.seek(max(0, samples.start, size - TAGS_BYTES))
+    return available - closing_tags_bytes(stream.read(TAGS_BYTES))
+
+
+def closing_tags_bytes(content: bytes) -> int:
+    _, found, tags = content.rpartition(b"LIST")
+    return len(found + tags) if found and int.from_bytes(tags[:4], "little") == len(tags) - 4 else 0
 
 
 def _starts_chunk(stream: BinaryIO, position: int, size: int) -> bool:
@@ -68,6 +71,16 @@ def _starts_chunk(stream: BinaryIO, position: int, size: int) -> bool:
 
 def sample_bytes(sample_type: str) -> int:
     return 3 if sample_type == INT24 else np.dtype(sample_type).itemsize
+
+
+def frames_in(content: bytes, sample_type: str, channels: int) -> AnyArray:
+    """The whole frames at the start of `content`, as [frame, channel]."""
+    frame_bytes = sample_bytes(sample_type) * channels
+    shape = (len(content) // frame_bytes, channels)
+    if sample_type == INT24:  # each sample with the byte before it, which is then cleared
+        widened: AnyArray = np.ndarray(shape, "<i4", b"\0" + content, strides=(frame_bytes, 3))
+        return widened & -256
+    return np.ndarray(shape, sample_type, content)
 
 
 def pcm_source(
@@ -84,9 +97,6 @@ def pcm_source(
             content = stream.read(count * frame_bytes)
             if len(content) < count * frame_bytes:
                 raise AudioError("The file shrank while it was being read.")
-            if sample_type == INT24:  # each sample with the byte before it, which is then cleared
-                yield np.ndarray((count, channels), "<i4", b"\0" + content, strides=(frame_bytes, 3)) & -256
-            else:
-                yield np.frombuffer(content, sample_type).reshape(count, channels)
+            yield frames_in(content, sample_type, channels)
 
     return Source(rate, channels, blocks, frames, counted=True)

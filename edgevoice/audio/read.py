@@ -30,7 +30,7 @@ def read_audio(path: str | os.PathLike[str], channel: int | None = None) -> tupl
         with ExitStack() as cleanup:
             source = open_source(path, channel, cleanup)
             samples = decode(source, channel)
-            return marked(samples, source.coding()) if source.lossy else samples, source.rate
+            return marked(samples, source.coding) if source.coding else samples, source.rate
     except AudioError as error:
         raise AudioError(f"{os.fspath(path)}: {error}") from None
     except OSError as error:

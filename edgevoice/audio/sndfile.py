@@ -7,6 +7,7 @@ from typing import BinaryIO
 import numpy as np
 import soundfile
 
+from edgevoice.audio.bit_rate import mp3_kbps, ogg_kbps
 from edgevoice.audio.lossy import Coding
 from edgevoice.audio.source import BLOCK_SAMPLES, Blocks, Source
 from edgevoice.errors import AudioError
@@ -41,9 +42,7 @@ def open_sndfile(stream: BinaryIO) -> Source:
         if error.code == UNKNOWN_CODING:
             raise AudioError("Its sample format is not supported. Save it as 16- or 24-bit WAV.") from None
         raise _damaged(error) from None
-    rate, channels, frames, coding = (
-        getattr(unread[0], name) for name in ("samplerate", "channels", "frames", "subtype")
-    )
+    rate, channels, frames = unread[0].samplerate, unread[0].channels, unread[0].frames
 
     def blocks() -> Blocks:
         shape = (min(BLOCK_SAMPLES // channels, frames + 1), channels)
@@ -51,7 +50,7 @@ def open_sndfile(stream: BinaryIO) -> Source:
             with unread.pop() if unread else _open(stream) as sound:
                 decoded, count = 0, shape[0]
                 while count == shape[0]:
-                    block = np.empty(shape, np.int16 if coding == "PCM_16" else np.float32)
+                    block = np.empty(shape, np.int16 if sound.subtype == "PCM_16" else np.float32)
                     count = sound.buffer_read_into(block, block.dtype.name)
                     decoded += count
                     yield block[:count]
@@ -60,21 +59,20 @@ def open_sndfile(stream: BinaryIO) -> Source:
         except soundfile.LibsndfileError as error:
             raise _damaged(error) from None
 
-    def lossy_coding() -> Coding:
-        from edgevoice.audio.bit_rate import mp3_kbps, ogg_kbps
+    known_frames = None if frames == UNKNOWN_LENGTH else frames
+    return Source(rate, channels, blocks, known_frames, coding=_coding(unread[0], stream))
 
-        if coding == "MPEG_LAYER_III":
-            return Coding("MP3", mp3_kbps(stream) / channels)
-        return Coding("Opus", ogg_kbps(stream, frames / rate) / channels) if coding == "OPUS" else Coding()
 
-    return Source(
-        rate,
-        channels,
-        blocks,
-        None if frames == UNKNOWN_LENGTH else frames,
-        lossy=not coding.startswith(LOSSLESS),
-        coding=lossy_coding,
-    )
+def _coding(sound: _Forwards, stream: BinaryIO) -> Coding | None:
+    if sound.subtype.startswith(LOSSLESS):
+        return None
+    position, coding = stream.tell(), Coding()
+    if sound.subtype == "MPEG_LAYER_III":
+        coding = Coding("MP3", mp3_kbps(stream) / sound.channels)
+    elif sound.subtype == "OPUS":
+        coding = Coding("Opus", ogg_kbps(stream, sound.frames / sound.samplerate) / sound.channels)
+    stream.seek(position)  # which libsndfile shares
+    return coding
 
 
 def _damaged(error: soundfile.LibsndfileError) -> AudioError:

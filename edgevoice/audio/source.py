@@ -20,8 +20,7 @@ class Source(NamedTuple):
     frames: int | None  # the most that blocks() can give, if that is known
     counted: bool = False  # `frames` comes from the file's size, so memory may be set aside for it
     voice: int | None = None  # the voice's column, where the format says which it is
-    lossy: bool = False
-    coding: Callable[[], Coding] = Coding  # of a lossy one; call it only once the blocks are read
+    coding: Coding | None = None  # None if it is lossless
 
 
 def column_of(channel: int, channels: int) -> int:

@@ -1,12 +1,16 @@
 """Files as people bring them give the samples that independent decoders give, or a message."""
 
+import contextlib
+import io
 import os
+import socket
 import struct
 import subprocess
 import sys
 import threading
 import warnings
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -17,7 +21,10 @@ import support
 import synthetic
 from edgevoice import AudioError, limits, read_audio
 from edgevoice.audio import read
-from edgevoice.audio.lossy import LossySamples
+from edgevoice.audio.ffmpeg import open_with_ffmpeg
+from edgevoice.audio.formats import NEEDS_PYAV, open_source
+from edgevoice.audio.lossy import LOSSY_COMMENT
+from edgevoice.audio.samples import as_samples
 
 RATE = 16000
 VOICE = np.round(synthetic.vowel(1.0, RATE) * 32768) / np.float32(32768)
@@ -84,6 +91,7 @@ def test_a_wrong_wav_length_loses_nothing(wav, claim, tail):
     struct.pack_into("<I", content, 40, claim)
     wav.write_bytes(content + tail)
     assert_is_voice(wav)
+    np.testing.assert_array_equal(read_live(wav)[0], VOICE)
 
 
 @pytest.mark.parametrize(
@@ -92,6 +100,7 @@ def test_a_wrong_wav_length_loses_nothing(wav, claim, tail):
 def test_tags_after_the_samples_are_not_sound(wav, tail):
     wav.write_bytes(wav.read_bytes() + tail)
     assert_is_voice(wav)
+    np.testing.assert_array_equal(read_live(wav)[0], VOICE)
 
 
 def test_a_wav_cut_inside_a_sample_gives_what_is_there(wav):
@@ -162,17 +171,87 @@ def test_a_phones_formats_through_ffmpeg(wav, monkeypatch):
         assert np.corrcoef(samples[: len(VOICE)], VOICE)[0, 1] > 0.99
 
 
-@pytest.mark.parametrize("coding", ["alac", "aac"])
-def test_without_ffmpeg_the_message_gives_a_command_that_works(wav, monkeypatch, coding):
-    memo = wav.with_name("my memo.m4a")
-    ffmpeg("-i", wav, "-c:a", coding, memo)
-    with monkeypatch.context() as patch, pytest.raises(AudioError, match="needs ffmpeg") as caught:
-        patch.setenv("PATH", "")
-        read_audio(memo)
-    subprocess.run(str(caught.value).partition("the file: ")[2], shell=True, check=True, capture_output=True)
-    samples, _ = read_audio(memo.with_suffix(".wav"))
-    assert np.corrcoef(samples[: len(VOICE)], VOICE)[0, 1] > 0.99
-    assert isinstance(samples, LossySamples) == (coding == "aac")
+def test_without_pyav_a_phones_file_gets_one_line_and_the_rest_are_read(wav):
+    for suffix in (".m4a", ".mp3", ".flac"):
+        ffmpeg("-i", wav, "-ar", "44100", "-b:a", "192k", wav.with_suffix(suffix))
+    script = "import sys; sys.modules['av'] = None; from edgevoice.cli.main import main; main()"
+    command = [sys.executable, "-c", script, "screen", wav.parent]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout.count("(score") == 3
+    assert f"voice.m4a: {NEEDS_PYAV}\n" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_phones_file_needs_no_other_program(wav, monkeypatch):
+    ffmpeg("-i", wav, "-c:a", "alac", wav.with_suffix(".m4a"))
+    monkeypatch.setenv("PATH", "")
+    assert_is_voice(wav.with_suffix(".m4a"))
+
+
+@pytest.mark.parametrize(
+    "disguise", [b"", b"\0\0\0\x08ftyp\n", b"#!AMR\n", b"\x1a\x45\xdf\xa3\n", b"\xff\xf1\n"]
+)
+@pytest.mark.parametrize(
+    "playlist",
+    [
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{}\n#EXT-X-ENDLIST\n",
+        "ffconcat version 1.0\nfile {}\n",
+    ],
+    ids=["hls", "concat"],
+)
+def test_a_disguised_playlist_opens_no_other_file_or_address(wav, monkeypatch, disguise, playlist):
+    monkeypatch.chdir(wav.parent)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+        for target in (wav.name, f"http://127.0.0.1:{server.getsockname()[1]}/voice.wav"):
+            wav.with_name("memo.m4a").write_bytes(disguise + playlist.format(target).encode())
+            with contextlib.suppress(AudioError):  # any bytes after AMR's mark decode to something
+                assert len(read_audio("memo.m4a")[0]) < len(VOICE) / 4
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+def test_ffmpeg_itself_is_kept_from_opening_a_playlists_entry(wav, monkeypatch):
+    monkeypatch.chdir(wav.parent)
+    playlist = b"ffconcat version 1.0\nfile voice.wav\n"
+    with av.open(io.BytesIO(playlist), format="concat") as unguarded:
+        assert sum(frame.samples for frame in unguarded.decode(audio=0)) == len(VOICE)
+    with pytest.raises(AudioError):
+        open_with_ffmpeg(io.BytesIO(playlist), "concat")
+
+
+def read_live(path):
+    """What `listen --input` gets of the file when it comes through a pipe."""
+    reader, writer = os.pipe()
+
+    def send():
+        with os.fdopen(writer, "wb") as pipe:
+            pipe.write(path.read_bytes())
+
+    threading.Thread(target=send, daemon=True).start()
+    with contextlib.ExitStack() as cleanup:
+        cleanup.callback(os.close, reader)
+        source = open_source(reader, None, cleanup, live=True)
+        frames = np.concatenate(list(source.blocks()))
+    return as_samples(frames[:, 0], source.rate)[0], source.coding
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "lossy"),
+    [
+        ("a.wav", "-c:a pcm_u8", True),
+        ("a.wav", f"-metadata comment={LOSSY_COMMENT}", True),
+        ("a.wav", "-c:a pcm_mulaw", True),
+        ("a.wav", "-c:a pcm_s24le -ac 3 -rf64 always", False),
+        ("a.m4a", "-c:a alac", False),
+        ("a.mp3", "-ar 44100 -b:a 192k", True),
+    ],
+)
+def test_a_live_pipe_gives_the_samples_and_coding_of_its_file(wav, name, options, lossy):
+    ffmpeg("-i", wav, *options.split(), path := wav.with_name(name))
+    samples, coding = read_live(path)
+    expected, _ = read_audio(path, 1)
+    np.testing.assert_array_equal(samples, expected)
+    assert coding == getattr(expected, "coding", None) and bool(coding) == lossy
 
 
 TIME_S = np.arange(len(VOICE)) / RATE
