@@ -5,22 +5,20 @@ import os
 import queue
 import signal
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from edgevoice.cli.values import between
-from edgevoice.errors import EdgevoiceError
 from edgevoice.limits import MAX_CHANNELS
-from edgevoice.listen.daemon import Kiosk
-from edgevoice.listen.events import Command, View
+from edgevoice.listen.daemon import Daemon
+from edgevoice.listen.events import Command
+from edgevoice.listen.outputs import Outputs, Wiring
 from edgevoice.listen.outputs.archive import Archive
 from edgevoice.listen.outputs.console import Console
-from edgevoice.listen.outputs.tones import Speaker
-from edgevoice.listen.settings import Config, GpioSettings, load_config
+from edgevoice.listen.settings import Config, load_config
 from edgevoice.listen.sound.microphone import Microphone
 from edgevoice.listen.sound.portaudio import SoundThread, silence_libraries
 from edgevoice.listen.visit import Listener
@@ -90,41 +88,41 @@ def run(arguments: argparse.Namespace) -> int:
         port = None if arguments.ui == CONFIGURED_PORT else arguments.ui
         config = config.changed({"page.enabled": True, "page.port": port})
     model = ready_model(config)
-    console = Console(as_json=arguments.json, file=arguments.input)
-    with ExitStack() as cleanup:
-        displays, has_touch = _open_displays(arguments, config, commands, console, cleanup)
-        archive = Archive(config, console.fault)
-        cleanup.callback(archive.close)
-        assemble = partial(
-            Kiosk,
-            Listener(model, config.visit, starts_by_voice=config.visit.start_by_voice or not has_touch),
-            config.visit,
-            commands=commands,
-            console=console,
-            archive=archive,
-            load_model=lambda: ready_model(configure(arguments)),
-            displays=displays,
-        )
-        if arguments.input is None:
-            stderr = silence_libraries()
-            sound = SoundThread()
-            microphone = Microphone(config.microphone, sound)
-            cleanup.callback(microphone.close)
-            speaker = Speaker(config.speaker, sound, partial(console.fault, "speaker"))
-            kiosk = assemble(
-                read=microphone.read,
-                speaker=speaker if config.speaker.tones else None,
-                is_hung=lambda: sound.is_hung,
-            )
+    stderr = silence_libraries() if arguments.input is None else 2
+    sound = SoundThread() if arguments.input is None else None
+    outputs = Outputs()
+    wiring = Wiring(config, commands.put, outputs, sound)
+    console = Console(wiring, as_json=arguments.json, file=arguments.input)
+    with closing(outputs), ExitStack() as cleanup:
+        outputs.add(console)
+        outputs.add_wanted(wiring)
+        archive = cleanup.enter_context(closing(Archive(config, outputs.fault)))
+        if sound:
+            read = cleanup.enter_context(closing(Microphone(config.microphone, sound))).read
         else:
             from edgevoice.listen.sound.replay import Replay
 
-            kiosk = assemble(read=Replay(arguments.input, config.microphone.channel).read)
-        ending = kiosk.run()
+            read = Replay(arguments.input, config.microphone.channel).read
+        # A file is over before anybody could touch anything.
+        is_file = arguments.input not in (None, "-") and Path(arguments.input).is_file()
+        starts_by_voice = config.visit.start_by_voice or is_file or not outputs.starts_visits
+        ending = Daemon(
+            Listener(model, config.visit, starts_by_voice=starts_by_voice),
+            config.visit,
+            read,
+            commands,
+            archive,
+            outputs,
+            load_model=lambda: ready_model(configure(arguments)),
+            is_hung=lambda: sound is not None and sound.is_hung,
+        ).run()
+        if ending == "hung":
+            outputs.status("restart", "The sound system has hung. Starting again.")
+    if console.has_lost_reader:
+        raise BrokenPipeError
     if ending == "interrupt":
         raise KeyboardInterrupt
     if ending == "hung":  # a thread that hangs in PortAudio ends only with its process
-        console.status("restart", "The sound system has hung. Starting again.")
         os.dup2(stderr, 2)
         os.execv(sys.executable, sys.orig_argv)
     return 0
@@ -132,36 +130,3 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _send(commands: "queue.SimpleQueue[Command]", command: Command, *_: object) -> None:
     commands.put(command)
-
-
-def _open_displays(
-    arguments: argparse.Namespace,
-    config: Config,
-    commands: "queue.SimpleQueue[Command]",
-    console: Console,
-    cleanup: ExitStack,
-) -> tuple[list[Callable[[View], None]], bool]:
-    """The page and the lights, and whether anybody can start a visit by touch."""
-    displays: list[Callable[[View], None]] = []
-    has_touch = config.page.enabled
-    if config.page.enabled:
-        from edgevoice.listen.outputs.touchscreen import Page
-
-        page = Page(config, commands.put)
-        cleanup.callback(page.close)
-        displays.append(page.show)
-        console.status("page", f"The page is at {page.url}", url=page.url)
-    if config.gpio != GpioSettings():
-        from edgevoice.listen.outputs.lights import Panel
-
-        try:
-            panel = Panel(config.gpio, lambda: commands.put("start"))
-        except EdgevoiceError as error:
-            console.fault("panel", str(error))
-        else:
-            cleanup.callback(panel.close)
-            displays.append(panel.show)
-            has_touch = has_touch or config.gpio.button is not None
-    # A file is over before anybody could touch anything.
-    is_file = arguments.input not in (None, "-") and Path(arguments.input).is_file()
-    return displays, has_touch and not is_file

@@ -1,10 +1,11 @@
-"""What passes between the listener and its adapters."""
+"""What passes between the microphone, the listener and the outputs."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from edgevoice.arrays import Float32, Samples
 from edgevoice.result import Decision, Result
+from edgevoice.results.record import Record
 
 
 class Block(NamedTuple):
@@ -72,3 +73,21 @@ class View(NamedTuple):
     level: float = 0.0  # 0 is the room, 1 is a strong voice
     decision: Decision | None = None  # None when discreet
     code: str | None = None
+
+
+class ResultGiven(NamedTuple):
+    """A visit is over and has been offered to the store."""
+
+    record: Record
+    is_shown: bool  # False if its owner is no longer in front of the kiosk
+
+
+class Status(NamedTuple):
+    """The kiosk's own state. It never holds an outcome, a measure or a code."""
+
+    event: str
+    message: str
+    details: Mapping[str, Any]
+
+
+Notice: TypeAlias = VisitStarted | TakeJudged | ResultGiven | View | Status  # what outputs are given

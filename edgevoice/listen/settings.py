@@ -75,15 +75,15 @@ class Config(NamedTuple):
         return config
 
 
-def _hints(settings: type = Config, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _type_hints(settings: type = Config, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, hint in get_type_hints(settings, include_extras=True).items():
         if hasattr(hint, "_fields"):
-            yield from _hints(hint, f"{key}.")
+            yield from _type_hints(hint, f"{key}.")
         else:
             yield prefix + key, hint
 
 
-def _demand(value: object, hint: Any) -> str | None:
+def _unmet_requirement(value: object, hint: Any) -> str | None:
     """What the value must be, if it is not that."""
     if hint is bool:
         return None if type(value) is bool else "true or false, without quotes"
@@ -96,13 +96,13 @@ def _demand(value: object, hint: Any) -> str | None:
 
 
 def _mistakes(values: dict[str, Any]) -> Iterator[str]:
-    hints = dict(_hints())
+    hints = dict(_type_hints())
     pins: dict[int, str] = {}
     for key, value in values.items():
         if key not in hints:
             yield unknown_key(key, hints)
-        elif demand := _demand(value, hints[key]):
-            yield f"{key} is {value!r:.60}, but must be {demand}"
+        elif requirement := _unmet_requirement(value, hints[key]):
+            yield f"{key} is {value!r:.60}, but must be {requirement}"
         elif key.startswith("gpio.") and pins.setdefault(value, key) != key:
             yield f"{pins[value]} and {key} are both pin {value}"
 

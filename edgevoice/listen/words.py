@@ -2,12 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from edgevoice.listen.toml_file import ConfigError, flatten, read_toml, unknown_key
-
-ENGLISH_FILE = Path(__file__).with_name("words.toml")
+from edgevoice.wording import ENGLISH_FILE
 
 
 def load_words(path: str | os.PathLike[str] | None = None) -> dict[str, str]:

@@ -5,8 +5,9 @@ import pytest
 import support
 from edgevoice.listen.settings import EXAMPLE_FILE, UNIT_FILE, Config, load_config
 from edgevoice.listen.toml_file import ConfigError
-from edgevoice.listen.words import ENGLISH_FILE, load_words
+from edgevoice.listen.words import load_words
 from edgevoice.take.reasons import ADVICE
+from edgevoice.wording import ENGLISH_FILE
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -18,9 +19,10 @@ import soundfile
 import edgevoice
 import support
 import synthetic
-from edgevoice.listen.events import View
-from edgevoice.listen.outputs.lights import Panel
-from edgevoice.listen.settings import GpioSettings
+from edgevoice.listen.events import Status, View
+from edgevoice.listen.outputs import Output, Outputs, Wiring
+from edgevoice.listen.outputs.lights import Lights
+from edgevoice.listen.settings import Config, GpioSettings
 from edgevoice.model import find_model
 from edgevoice.results.store import Store
 from edgevoice.take.reasons import ADVICE
@@ -190,13 +192,39 @@ def test_the_watchdog_is_fed_by_audio_alone(listen, short_path):
         assert systemd.recv(99) == b"STOPPING=1"
 
 
+def test_an_output_that_hangs_or_fails_delays_no_other():
+    outputs, seen, released = Outputs(), [], threading.Event()
+    for part, handle in [("log", seen.append), ("stuck", lambda _: released.wait()), ("broken", float)]:
+        notices = (View, Status) if part == "log" else (View,)
+        members = {"part": part, "notices": notices, "patience_s": 0.1, "handle": staticmethod(handle)}
+        outputs.add(type(part, (Output,), members)())
+    for phase in ("idle", "listening"):
+        outputs.send(View(phase))
+    until(lambda: len(seen) == 3)
+    outputs.close()
+    released.set()
+    assert [notice.phase for notice in seen if isinstance(notice, View)] == ["idle", "listening"]
+    assert [notice.details for notice in seen if isinstance(notice, Status)] == [{"part": "broken"}]
+
+
+def test_a_reader_that_stalls_holds_up_no_visit_and_one_that_leaves_ends_the_command(tmp_path):
+    soundfile.write(tmp_path / "many.wav", np.tile(VOWEL, 12), RATE)
+    (tmp_path / "one.toml").write_text(ONE_TAKE)
+    words = ["--json", "--config", tmp_path / "one.toml", "--input", tmp_path / "many.wav"]
+    command = [*support.EDGEVOICE, "listen", *words, "--store", tmp_path / "a.db"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, pipesize=4096) as process:
+        until(lambda: process.stdout.peek(1) and len(list(Store(tmp_path / "a.db").records())) == 12)
+        process.stdout.close()
+        assert process.wait(PATIENCE_S) == 141
+
+
 def test_the_button_and_lights(monkeypatch):
     from gpiozero import Device
     from gpiozero.pins.mock import MockFactory
 
     monkeypatch.setattr(Device, "pin_factory", pins := MockFactory())
     presses = queue.SimpleQueue()
-    panel = Panel(GpioSettings(17, 22, 23, 24), lambda: presses.put("start"))
+    panel = Lights(Wiring(Config(gpio=GpioSettings(17, 22, 23, 24)), presses.put, Outputs()))
     pins.pin(17).drive_low()
     assert presses.get(timeout=PATIENCE_S) == "start"
     for view, lit in [
@@ -205,9 +233,9 @@ def test_the_button_and_lights(monkeypatch):
         (View("result", decision="pathological"), [24]),
         (View("result"), []),
     ]:
-        panel.show(view)
+        panel.handle(view)
         assert [pin for pin in (22, 23, 24) if pins.pin(pin).state] == lit
-    panel.show(View("away"))
+    panel.handle(View("away"))
     until(lambda: pins.pin(22).state)
     panel.close()
 

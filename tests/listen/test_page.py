@@ -14,7 +14,8 @@ from playwright.sync_api import expect, sync_playwright
 import support
 import synthetic
 from edgevoice.listen.events import View
-from edgevoice.listen.outputs.touchscreen import Page
+from edgevoice.listen.outputs import Outputs, Wiring
+from edgevoice.listen.outputs.touchscreen import Touchscreen
 from edgevoice.listen.settings import Config
 from edgevoice.listen.words import load_words
 from edgevoice.results.store import Store
@@ -44,7 +45,7 @@ def tab(browser):
 
 @pytest.fixture
 def served():
-    page = Page(Config().changed({"page.port": 0}), lambda command: None)
+    page = Touchscreen(Wiring(Config().changed({"page.port": 0}), lambda command: None, Outputs()))
     yield page
     page.close()
 
@@ -147,7 +148,7 @@ def test_every_state_fits_the_screen(served, tab, size):
     tab.set_viewport_size(size)
     tab.goto(served.url)
     for key, view in STATES.items():
-        served.show(view)
+        served.handle(view)
         says(tab, key)
         if folder := os.environ.get("EDGEVOICE_SCREENSHOTS"):
             tab.wait_for_timeout(300)  # the bars glide

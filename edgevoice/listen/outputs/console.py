@@ -4,73 +4,67 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from edgevoice.listen.events import TakeJudged, VisitStarted
+from edgevoice.listen.events import Notice, ResultGiven, Status, TakeJudged, VisitStarted
+from edgevoice.listen.outputs import Output, Wiring
 from edgevoice.listen.systemd import is_journal
 from edgevoice.results import listing
 from edgevoice.results.record import Record
 from edgevoice.text import json_line, printable
-
-ADVICE = {
-    "normal": "A voice that tires, hurts or has changed for weeks should be checked anyway.",
-    "pathological": "This is not a diagnosis. A doctor or speech therapist can find the cause.",
-    "unusable": "If your voice troubles you, have it checked.",
-}
+from edgevoice.wording import wording
 
 
-class Console:
-    def __init__(self, *, as_json: bool, file: str | None) -> None:
-        self._as_json, self._file = as_json, file
+class Console(Output):
+    part = "output"
+    notices = (Status, VisitStarted, TakeJudged, ResultGiven)
+    patience_s = None  # like any command, it waits for a slow reader
+
+    def __init__(self, wiring: Wiring, *, as_json: bool, file: str | None) -> None:
+        self._wiring, self._as_json, self._file = wiring, as_json, file
         self._is_log = is_journal(1)
-        self._faults: set[str] = set()
+        self.has_lost_reader = False
 
-    def status(self, event: str, message: str, **details: Any) -> None:
-        with suppress(OSError):
-            print(f"edgevoice: {printable(message)}", file=sys.stderr, flush=True)
-        if self._as_json:
-            self._write(json_line({"event": event, "message": message, **details}))
+    def handle(self, notice: Notice) -> None:
+        match notice:
+            case Status(event, message, details):
+                with suppress(OSError):
+                    print(f"edgevoice: {printable(message)}", file=sys.stderr, flush=True)
+                self._print({"event": event, "message": message, **details}, [])
+            case VisitStarted(by):
+                self._print({"event": "visit", "by": by}, [f"Visit started by {by}."])
+            case TakeJudged():
+                self._print({"event": "take", "file": self._file, **notice.result._asdict()}, [_take(notice)])
+            case ResultGiven(record):
+                advice = wording(record.decision).advice
+                fields = {"event": "result", "file": self._file, **record._asdict(), "message": advice}
+                self._print(fields, _result(record, advice))
 
-    def fault(self, part: str, message: str | None) -> None:
-        """Says once that a part has failed, and once (given None) that it works again."""
-        if message and part not in self._faults:
-            self._faults.add(part)
-            self.status("fault", message, part=part)
-        elif not message and part in self._faults:
-            self._faults.remove(part)
-            self.status("mended", f"The {part} works again.", part=part)
-
-    def visit(self, event: VisitStarted) -> None:
-        self._emit({"event": "visit", "by": event.by}, f"Visit started by {event.by}.")
-
-    def take(self, event: TakeJudged) -> None:
-        result = event.result
-        text = f"{result.reason}: {result.message}" if result.score is None else f"score {result.score:+.2f}"
-        again = ". Once more, please." if event.asks_again and result.score is not None else ""
-        self._emit({"event": "take", "file": self._file, **result._asdict()}, f"  Take: {text}{again}")
-
-    def result(self, record: Record) -> None:
-        advice = ADVICE[record.decision]
-        code = f"Code {record.code}." if record.code else "Not saved."
-        lines = (
-            f"Result: {listing.outcome_text(record)}. {code}",
-            advice,
-            ", ".join(map(" ".join, listing.measure_texts(record).items())),
-            f"{listing.time_text(record)}, kiosk {record.kiosk or 'unknown'}, model {record.model}",
-        )
-        self._emit(
-            {"event": "result", "file": self._file, **record._asdict(), "message": advice},
-            "\n".join(f"  {printable(line)}" for line in lines if line),
-        )
-
-    def _emit(self, fields: dict[str, Any], text: str) -> None:
-        self._write(json_line(fields) if self._as_json else f"{text}\n")
-
-    def _write(self, text: str) -> None:
-        if self._is_log:
+    def _print(self, fields: dict[str, Any], lines: list[str]) -> None:
+        if self._is_log or not (lines or self._as_json):
             return
         try:
-            sys.stdout.write(text)
+            sys.stdout.write(json_line(fields) if self._as_json else "\n".join(lines) + "\n")
             sys.stdout.flush()
         except BrokenPipeError:
-            raise
+            self.has_lost_reader = True
+            self._wiring.send_command("stop")
         except OSError as error:
-            self.fault("output", f"Results cannot be printed: {error.strerror}. Screening goes on.")
+            message = f"Results cannot be printed: {error.strerror}. Screening goes on."
+            self._wiring.outputs.fault(self.part, message)
+
+
+def _take(take: TakeJudged) -> str:
+    result = take.result
+    if result.score is None:
+        return f"  Take: {result.reason}: {result.message}"
+    return f"  Take: score {result.score:+.2f}{'. Once more, please.' * take.asks_again}"
+
+
+def _result(record: Record, advice: str) -> list[str]:
+    code = f"Code {record.code}." if record.code else "Not saved."
+    lines = (
+        f"Result: {listing.outcome_text(record)}. {code}",
+        advice,
+        ", ".join(map(" ".join, listing.measure_texts(record).items())),
+        f"{listing.time_text(record)}, kiosk {record.kiosk or 'unknown'}, model {record.model}",
+    )
+    return [f"  {printable(line)}" for line in lines if line]

@@ -1,12 +1,10 @@
 """A button and lights on the board's GPIO pins."""
 
 import warnings
-from collections.abc import Callable
 from contextlib import ExitStack
 
-from edgevoice.errors import EdgevoiceError
-from edgevoice.listen.events import View
-from edgevoice.listen.settings import GpioSettings
+from edgevoice.listen.events import Notice, View
+from edgevoice.listen.outputs import Output, UnavailableError, Wiring
 
 BOUNCE_S = 0.05
 # The light and whether it blinks, by phase or decision.
@@ -19,8 +17,13 @@ SIGNALS = {
 }
 
 
-class Panel:
-    def __init__(self, settings: GpioSettings, pressed: Callable[[], None]) -> None:
+class Lights(Output):
+    part = "panel"
+    notices = (View,)
+
+    def __init__(self, wiring: Wiring) -> None:
+        settings = wiring.config.gpio
+        self.starts_visits = settings.button is not None
         self._shown: str | None = None
         try:
             import gpiozero
@@ -34,13 +37,17 @@ class Panel:
                 }
                 if settings.button is not None:
                     button = devices.enter_context(gpiozero.Button(settings.button, bounce_time=BOUNCE_S))
-                    button.when_pressed = pressed
-                self.close = devices.pop_all().close
+                    button.when_pressed = lambda: wiring.send_command("start")
+                self._devices = devices.pop_all()
         except Exception as error:  # each pin library has exceptions of its own
-            raise EdgevoiceError(f"The button and lights cannot be used: {error}") from None
+            raise UnavailableError(f"The button and lights cannot be used: {error}") from None
 
-    def show(self, view: View) -> None:
-        state = view.decision or view.phase
+    def close(self) -> None:
+        self._devices.close()
+
+    def handle(self, notice: Notice) -> None:
+        assert isinstance(notice, View)
+        state = notice.decision or notice.phase
         if state == self._shown:
             return
         self._shown = state

@@ -2,15 +2,14 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
 
 import numpy as np
 
 from edgevoice.arrays import Samples
-from edgevoice.listen.events import Block
-from edgevoice.listen.settings import SpeakerSettings
+from edgevoice.listen.events import Block, Notice, ResultGiven, TakeJudged, VisitStarted
+from edgevoice.listen.outputs import Output, Wiring
 from edgevoice.listen.sound import portaudio
-from edgevoice.listen.sound.portaudio import SoundError, SoundThread
+from edgevoice.listen.sound.portaudio import SoundError
 
 NOTES_HZ = {
     "start": (660, 880),
@@ -35,15 +34,26 @@ def tune(cue: str, rate: int, volume: float) -> Samples:
     return np.concatenate([*notes, np.zeros(round(PADDING_S * rate))]).astype(np.float32)
 
 
-class Speaker:
-    def __init__(
-        self, settings: SpeakerSettings, sound: SoundThread, report: Callable[[str | None], None]
-    ) -> None:
-        """`report` gets each tone's fault, or None."""
-        self._settings, self._sound, self._report = settings, sound, report
+class Tones(Output):
+    part = "speaker"
+    notices = (VisitStarted, TakeJudged, ResultGiven)
+
+    def __init__(self, wiring: Wiring) -> None:
+        assert wiring.sound
+        self._settings, self._is_discreet = wiring.config.speaker, wiring.config.visit.discreet
+        self._sound, self._outputs = wiring.sound, wiring.outputs
         self._spans: deque[list[float]] = deque(maxlen=8)
 
-    def play(self, cue: str) -> None:
+    def handle(self, notice: Notice) -> None:
+        match notice:
+            case VisitStarted(by="touch"):
+                cue = "start"
+            case TakeJudged(asks_again=True):
+                cue = "retry" if notice.result.reason else "again"
+            case ResultGiven(is_shown=True):
+                cue = "done" if self._is_discreet else notice.record.decision
+            case _:
+                return
         self._sound.submit(lambda: self._play(cue), PLAY_LIMIT_S)
 
     def may_be_in(self, block: Block) -> bool:
@@ -59,10 +69,8 @@ class Speaker:
             stream = sounddevice.OutputStream(
                 device.rate_hz, 0, device.index, channels, "float32", latency=0.08
             )
-            span = [
-                time.monotonic(),
-                time.monotonic() + LONGEST_LATENCY_S,
-            ]  # a hung speaker must not deafen us
+            now = time.monotonic()
+            span = [now, now + LONGEST_LATENCY_S]  # a hung speaker must not deafen us
             self._spans.append(span)
             try:
                 with stream:
@@ -70,6 +78,6 @@ class Speaker:
             finally:
                 span[1] = time.monotonic()
         except (SoundError, sounddevice.PortAudioError) as error:
-            self._report(f"The tones cannot be played. {str(error.args[0]).rstrip('.')}.")
+            self._outputs.fault(self.part, f"The tones cannot be played. {str(error.args[0]).rstrip('.')}.")
         else:
-            self._report(None)
+            self._outputs.fault(self.part, None)

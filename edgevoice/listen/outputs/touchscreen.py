@@ -3,8 +3,6 @@
 import asyncio
 import os
 import threading
-import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,8 +10,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from edgevoice.errors import EdgevoiceError
-from edgevoice.listen.events import Command, View
-from edgevoice.listen.settings import Config
+from edgevoice.listen.events import Command, Notice, View
+from edgevoice.listen.outputs import Output, Wiring
 from edgevoice.listen.words import load_words
 
 STATIC_FOLDER = Path(__file__).parents[1] / "static"
@@ -28,18 +26,22 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 COMMANDS: dict[str, Command] = {"start": "start", "finish": "finish"}
-HEARTBEAT_S = 1.0
 
 
-class Page:
-    def __init__(self, config: Config, send: Callable[[Command], None]) -> None:
+class Touchscreen(Output):
+    part = "page"
+    notices = (View,)
+    starts_visits = True
+
+    def __init__(self, wiring: Wiring) -> None:
+        config = wiring.config
         self._setup = {
             "words": load_words(config.page.words),
             "keep_days": config.recordings.keep_days,
             "by_voice": config.visit.start_by_voice,
         }
-        self._send = send
-        self._view, self._shown_at = View("away"), 0.0
+        self._send = wiring.send_command
+        self._view = View("away")
         self._wakers: set[asyncio.Event] = set()
         self._files = {
             path: ((STATIC_FOLDER / name).read_bytes(), kind) for path, (name, kind) in FILES.items()
@@ -57,14 +59,13 @@ class Page:
             raise EdgevoiceError(f"The page cannot use port {config.page.port}: {cause}.") from None
         self._hosts = {name + ("" if port == 80 else f":{port}") for name in ("127.0.0.1", "localhost")}
         self.url = f"http://127.0.0.1:{port}/"
+        wiring.outputs.status("page", f"The page is at {self.url}", url=self.url)
 
-    def show(self, view: View) -> None:
-        """The heartbeat comes from the caller's loop, so the page can tell when that has stopped."""
-        view = view._replace(sounding_s=round(view.sounding_s, 2), level=round(view.level * 20) / 20)
-        if view != self._view or time.monotonic() - self._shown_at > HEARTBEAT_S:
-            self._view, self._shown_at = view, time.monotonic()
-            for waker in tuple(self._wakers):
-                self._loop.call_soon_threadsafe(waker.set)
+    def handle(self, notice: Notice) -> None:
+        assert isinstance(notice, View)
+        self._view = notice
+        for waker in tuple(self._wakers):
+            self._loop.call_soon_threadsafe(waker.set)
 
     def close(self) -> None:
         with suppress(TimeoutError):
