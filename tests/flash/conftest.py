@@ -23,9 +23,8 @@ DEBS = {
 }
 BROWSER_BYTES = 3_000_000
 WHEELS = {
-    **dict.fromkeys(
-        ["numpy", "cffi", "soundfile", "soxr", "sounddevice", "gpiozero", "onnxruntime", "yarl"], ""
-    ),
+    **dict.fromkeys(["numpy", "cffi", "soundfile", "soxr", "sounddevice", "jinja2", "msgspec"], ""),
+    **dict.fromkeys(["av", "gpiozero", "paho_mqtt", "onnxruntime", "yarl"], ""),
     "aiohttp": 'Requires-Dist: yarl; platform_machine == "aarch64" and python_version == "3.13"\n',
 }
 

@@ -7,7 +7,6 @@ import os
 import shutil
 import tomllib
 import zipfile
-from importlib import metadata
 
 import pytest
 
@@ -18,7 +17,7 @@ from flash.cards import FROM_IMAGER, ISSUE, STOCK, read_files, write_files
 from support import run_edgevoice
 
 
-def manifest(card):
+def packing_list(card):
     return json.loads((card / "edgevoice/bundle.json").read_bytes())
 
 
@@ -37,24 +36,23 @@ def test_the_bundle_is_whole_and_imagers_files_are_untouched(flash, card):
     assert before.items() <= after.items()
     assert {name for name in after.keys() - before.keys() if "/" not in name} == {"vendor-data"}
     del bundle["bundle.json"]
-    assert manifest(card)["checksums"] == {n: hashlib.sha256(c).hexdigest() for n, c in bundle.items()}
+    assert packing_list(card)["checksums"] == {n: hashlib.sha256(c).hexdigest() for n, c in bundle.items()}
     assert packages(card, "debs") == {"Packages", "libportaudio2", "libasound", "libjack2", "libopus"}
-    # yarl is needed only under markers that hold on the board.
+    # yarl is needed only under markers that hold on the board. PyAV is on offer, and stays off.
     assert packages(card, "wheels") == {
-        *("numpy", "cffi", "soundfile", "soxr", "sounddevice", "aiohttp", "gpiozero", "yarl")
+        *("numpy", "cffi", "soundfile", "soxr", "sounddevice", "jinja2", "msgspec"),
+        *("aiohttp", "gpiozero", "paho", "yarl"),
     }
     assert bundle[f"settings/{config(card)['model']}"] == find_model(None).read_bytes()
 
 
-def test_the_boards_wheel_holds_only_an_aarch64_library(flash, card, tmp_path):
+def test_the_boards_software_holds_only_an_aarch64_library(flash, card, tmp_path):
     flash(card)
-    (wheel,) = (card / "edgevoice/software").iterdir()
-    with zipfile.ZipFile(wheel) as archive:
+    (software,) = (card / "edgevoice/software").iterdir()
+    with zipfile.ZipFile(software) as archive:
         archive.extractall(tmp_path / "site")
     (library,) = (tmp_path / "site/edgevoice/core/lib").iterdir()
     assert library.read_bytes()[18:20] == (183).to_bytes(2, "little")  # ELF's EM_AARCH64
-    (distribution,) = metadata.distributions(path=[str(tmp_path / "site")])
-    assert {str(path) for path in distribution.files} == read_files(tmp_path / "site").keys()
 
 
 def test_a_second_run_needs_no_download_and_no_program_and_changes_nothing(
@@ -95,7 +93,7 @@ def test_whatever_is_not_given_again_is_kept(flash, card, tmp_path):
         "page": {"words": "words.toml", "port": 9000},
     }
     assert b"# Our room" in first["edgevoice/settings/config.toml"]
-    assert manifest(card)["screen_port"] == 9000
+    assert packing_list(card)["screen_port"] == 9000
     flash(card)
     assert read_files(card) == first
 
@@ -105,9 +103,9 @@ def test_whatever_is_not_given_again_is_kept(flash, card, tmp_path):
     assert config(card) == {"site": "B", "model": "gmm-hos.evm"}
     assert read_files(card / "edgevoice/settings").keys() == {"config.toml", "gmm-hos.evm"}
     assert "chromium" not in packages(card, "debs")
-    assert len(manifest(card)["sticks"]) == 1
+    assert len(packing_list(card)["sticks"]) == 1
     flash(card, "--forget-sticks")
-    assert manifest(card)["sticks"] == []
+    assert packing_list(card)["sticks"] == []
 
 
 def test_onnxruntime_comes_only_with_an_onnx_model(flash, card, tmp_path):

@@ -6,13 +6,14 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import soundfile
 
 from edgevoice.core import library
 from edgevoice_export.flash import wheels
-from edgevoice_export.flash.board import install, services, stick, system
-from edgevoice_export.flash.board.manifest import Manifest, sha256
+from edgevoice_export.flash.board import install, self_check, services, stick, system
+from edgevoice_export.flash.board.packing_list import PackingList, sha256
 from flash.cards import read_files, run, write_files
 from support import require_library, require_program, run_edgevoice
 from synthetic import in_room, vowel
@@ -91,9 +92,9 @@ def replace_in_bundle(card, name, content):
     """As if a faulty release had been flashed: the checksum is right."""
     bundle = card / "edgevoice"
     (bundle / name).write_bytes(content)
-    manifest = Manifest.load(bundle)
-    manifest.checksums[name] = sha256(content)
-    (bundle / "bundle.json").write_bytes(manifest.encode())
+    packing_list = PackingList.load(bundle)
+    packing_list.checksums[name] = sha256(content)
+    (bundle / "bundle.json").write_bytes(packing_list.encode())
 
 
 def test_first_boot_as_the_board_runs_it(flash, card, board):
@@ -104,7 +105,7 @@ def test_first_boot_as_the_board_runs_it(flash, card, board):
     assert "start --no-block edgevoice-install.service" in (board.root / "systemctl.log").read_text()
     at_boot = [*alone, board.home / "install.pyz", "--root", board.root, "--at-boot"]
     run(*at_boot)
-    assert " works." in log(card)
+    assert " works: " in log(card)
     assert "OK: the kiosk runs bundle" in log(card).splitlines()[-1]
     assert installed(board) == {"libportaudio2", "libasound", "libjack2", "libopus"}
     assert (board.root / "etc/systemd/system/multi-user.target.wants/edgevoice.service").is_file()
@@ -113,6 +114,14 @@ def test_first_boot_as_the_board_runs_it(flash, card, board):
     before = read_files(board.root)
     run(*at_boot)
     assert read_files(board.root) == before
+
+
+@pytest.mark.parametrize("model", ["measures", "gmm-hos", "hmm"])
+def test_the_self_check_wants_a_verdict(model, monkeypatch):
+    assert "test vowel scores" in self_check.check_model(model)
+    monkeypatch.setattr("edgevoice.demo_vowel.demo_vowel", lambda rate: np.zeros(2 * rate))
+    with pytest.raises(ValueError, match="refused the test vowel"):
+        self_check.check_model(model)
 
 
 def test_it_installs_only_what_the_board_lacks(update, board, quickly):
@@ -250,7 +259,7 @@ def test_only_a_prepared_stick_is_served(update, flash, card, board, quickly, tm
     assert update("A", "--stick", ours)
     assert [stick.is_prepared(board, folder) for folder in (ours, theirs, blank)] == [True, False, False]
     # Neither what the card knows of the secret nor a boot partition with the secret will do.
-    (known,) = Manifest.load(card / "edgevoice").sticks
+    (known,) = PackingList.load(card / "edgevoice").sticks
     for text in (f'{{"secret": "{known}"}}', '{"secret": 1}', "[]", "\0"):
         assert not stick.is_prepared(board, write_files(blank, {stick.KEY_NAME: text}))
     shutil.copy(ours / stick.KEY_NAME, card)

@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import secrets
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,11 +11,12 @@ from pathlib import Path
 import platformdirs
 
 from edgevoice.errors import UsageError
+from edgevoice.files import write_atomically
 from edgevoice.text import printable
 from edgevoice_export.flash import FlashError
 from edgevoice_export.flash.board.layout import BUNDLE_NAME, INSTALLER_NAME, LOG_NAME
-from edgevoice_export.flash.board.stick import KEY_NAME
-from edgevoice_export.flash.bundle import Plan, Request, download_debs, megabytes, plan_bundle
+from edgevoice_export.flash.board.stick import KEY_NAME, fingerprint, is_boot_partition, key_file, read_secret
+from edgevoice_export.flash.bundle import PlannedBundle, Request, download_debs, megabytes, plan_bundle
 from edgevoice_export.flash.cache import Cache
 from edgevoice_export.flash.change import size_of
 from edgevoice_export.flash.debian import Debian
@@ -23,7 +25,6 @@ from edgevoice_export.flash.image import open_image, refuse_device
 from edgevoice_export.flash.mirror import choose_mirror
 from edgevoice_export.flash.partition import Folder, Partition
 from edgevoice_export.flash.raspberry_pi_os import require_supported
-from edgevoice_export.flash.stick import Stick
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -94,18 +95,26 @@ def _new_image(source: Path, given: Path | None) -> Path:
     return output
 
 
+def _secret_for_stick(folder: Path) -> str:
+    """A stick that is prepared already keeps its secret, so it can serve several kiosks."""
+    if not folder.is_dir():
+        raise FlashError(f"--stick {folder} is not a folder. Give the drive where the stick is mounted.")
+    if is_boot_partition(folder):
+        raise FlashError(f"--stick {folder} is a boot partition, where results never go.")
+    if not os.path.ismount(folder):
+        _say(f"{folder} is not the top of a drive. Copy {KEY_NAME} from it to the top of the stick.")
+    return read_secret(folder) or secrets.token_hex(32)
+
+
 def _flash(partition: Partition, arguments: argparse.Namespace) -> None:
     hooks = {}
     if not arguments.bundle_only:
         require_supported(partition)
         hooks = first_boot_files(partition)
-    sticks = [Stick(folder) for folder in arguments.stick]
-    for folder in arguments.stick:
-        if not os.path.ismount(folder):
-            _say(f"{folder} is not the top of a drive. Copy {KEY_NAME} from it to the top of the stick.")
+    sticks = {folder: _secret_for_stick(folder) for folder in arguments.stick}
     cache = Cache(arguments.cache or platformdirs.user_cache_path("edgevoice", False), arguments.refresh)
     debian = Debian(choose_mirror(arguments.mirror), cache)
-    fingerprints = [stick.fingerprint for stick in sticks]
+    fingerprints = [fingerprint(secret) for secret in sticks.values()]
     request = Request(
         arguments.model, arguments.config, arguments.screen, fingerprints, arguments.forget_sticks
     )
@@ -117,23 +126,23 @@ def _flash(partition: Partition, arguments: argparse.Namespace) -> None:
             print(f"write  {name} ({size_of(content):,} bytes)")
     else:
         download_debs(plan, cache, debian, _say)
-        for stick in sticks:
-            stick.prepare()
+        for folder, secret in sticks.items():
+            write_atomically(folder / KEY_NAME, key_file(secret), 0o600)
         plan.change.apply(cache)
     print(*_summary(plan), sep="\n")
 
 
-def _summary(plan: Plan) -> Iterator[str]:
-    change, manifest = plan.change, plan.manifest
+def _summary(plan: PlannedBundle) -> Iterator[str]:
+    change, packing_list = plan.change, plan.packing_list
     written, room = megabytes(sum(map(size_of, change.writes.values()))), megabytes(change.room_bytes)
-    yield f"Bundle  {manifest.name}: edgevoice {manifest.software}, {written} new, {room} free"
+    yield f"Bundle  {packing_list.name}: edgevoice {packing_list.software}, {written} new, {room} free"
     yield f"Model   {plan.settings.model_name}"
     if plan.lacks_browser:
         yield "Screen  the browser does not fit, so the kiosk runs headless until it has met a network"
-    elif manifest.screen_port:
+    elif packing_list.screen_port:
         yield "Screen  a full-screen browser"
     elif plan.settings.config.page.enabled:
         yield "Screen  none, but page.enabled makes the kiosk wait for a touch: add --screen"
     else:
         yield "Screen  none"
-    yield f"Sticks  {len(manifest.sticks) or 'none: add --stick to collect results without a login'}"
+    yield f"Sticks  {len(packing_list.sticks) or 'none: add --stick to collect results without a login'}"

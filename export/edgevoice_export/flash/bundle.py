@@ -8,13 +8,13 @@ from edgevoice import __version__
 from edgevoice.listen.settings import UNIT_FILE
 from edgevoice_export.flash import FlashError, board
 from edgevoice_export.flash.board import layout
-from edgevoice_export.flash.board.manifest import BundleError, Manifest, NewerBundleError
+from edgevoice_export.flash.board.packing_list import BundleError, NewerBundleError, PackingList
 from edgevoice_export.flash.cache import Cache, Package
 from edgevoice_export.flash.change import Change, Content, checksum_of, size_of
 from edgevoice_export.flash.debian import Debian
 from edgevoice_export.flash.partition import Partition
 from edgevoice_export.flash.settings import Settings, choose_settings
-from edgevoice_export.flash.wheels import fetch_wheels, folder_files, own_requirements, own_wheel, zipped
+from edgevoice_export.flash.wheels import fetch_wheels, folder_files, own_requirements, own_software, zipped
 
 # A system update rewrites the kernels and their initramfs files, so the browser must leave room for that.
 SYSTEM_ROOM_BYTES = 48 << 20
@@ -30,9 +30,9 @@ class Request(NamedTuple):
     forget_sticks: bool = False
 
 
-class Plan(NamedTuple):
+class PlannedBundle(NamedTuple):
     change: Change
-    manifest: Manifest
+    packing_list: PackingList
     settings: Settings
     lacks_browser: bool
 
@@ -46,10 +46,10 @@ def installer() -> bytes:
     return zipped({**files, "__main__.py": b"from board.main import main\n\nmain()\n"})
 
 
-def _previous_manifest(partition: Partition, say: Callable[[str], None]) -> Manifest | None:
-    content = partition.read(f"{layout.BUNDLE_NAME}/{layout.MANIFEST_NAME}")
+def _previous_packing_list(partition: Partition, say: Callable[[str], None]) -> PackingList | None:
+    content = partition.read(f"{layout.BUNDLE_NAME}/{layout.PACKING_LIST_NAME}")
     try:
-        return None if content is None else Manifest.decode(content)
+        return None if content is None else PackingList.decode(content)
     except NewerBundleError as error:
         raise FlashError(f"The card's {error}. Update edgevoice on this computer.") from None
     except BundleError as error:
@@ -77,36 +77,35 @@ def plan_bundle(
     cache: Cache,
     debian: Debian,
     say: Callable[[str], None],
-) -> Plan:
+) -> PlannedBundle:
     """Writes nothing but the cache. `hooks` are the files outside the bundle that start it."""
-    previous = _previous_manifest(partition, say)
+    previous = _previous_packing_list(partition, say)
     screen = bool(previous and previous.screen_port) if request.screen is None else request.screen
     kept_sticks = previous.sticks if previous and not request.forget_sticks else []
     settings = choose_settings(_kept_settings(partition), request.config, request.model, screen)
 
     say("Finding the board's packages...")
     wheels = fetch_wheels(own_requirements(["kiosk", *["onnx"] * settings.needs_onnxruntime]), cache)
-    wheel_name, wheel = own_wheel()
     common: dict[str, Content] = {
         **{f"{layout.WHEELS}/{package.filename}": package for package in wheels},
-        f"{layout.SOFTWARE}/{wheel_name}": wheel,
+        f"{layout.SOFTWARE}/edgevoice.zip": own_software(),
         layout.KIOSK_UNIT: UNIT_FILE.read_bytes(),
         layout.INSTALLER_NAME: installer(),
         **{f"{layout.SETTINGS}/{name}": content for name, content in settings.files.items()},
     }
 
-    def plan_with(wanted: Sequence[str]) -> Plan:
+    def plan_with(wanted: Sequence[str]) -> PlannedBundle:
         files = _debs(debian.resolve(wanted)) | common
-        manifest = Manifest(
+        packing_list = PackingList(
             __version__,
             {name: checksum_of(content) for name, content in files.items()},
             settings.config.page.port if screen else None,
             sorted({*kept_sticks, *request.sticks}),
         )
-        files[layout.MANIFEST_NAME] = manifest.encode()
+        files[layout.PACKING_LIST_NAME] = packing_list.encode()
         placed = {f"{layout.BUNDLE_NAME}/{name}": content for name, content in files.items()}
         lacks_browser = screen and wanted == layout.SOUND_PACKAGES
-        return Plan(Change(partition, {**placed, **hooks}), manifest, settings, lacks_browser)
+        return PlannedBundle(Change(partition, {**placed, **hooks}), packing_list, settings, lacks_browser)
 
     plan = plan_with(layout.SOUND_PACKAGES + layout.BROWSER_PACKAGES * screen)
     if screen and _crowds_the_system(plan.change):
@@ -125,7 +124,7 @@ def _crowds_the_system(change: Change) -> bool:
     return change.needed_bytes + SYSTEM_ROOM_BYTES * adds_browser > change.room_bytes
 
 
-def download_debs(plan: Plan, cache: Cache, debian: Debian, say: Callable[[str], None]) -> None:
+def download_debs(plan: PlannedBundle, cache: Cache, debian: Debian, say: Callable[[str], None]) -> None:
     packages = [content for content in plan.change.writes.values() if isinstance(content, Package)]
     if missing := [package for package in packages if package.url and not cache.holds(package)]:
         say(f"Downloading {len(missing)} Debian packages ({megabytes(sum(map(size_of, missing)))})...")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from edgevoice import __version__
 from edgevoice.files import write_atomically
-from edgevoice_export.flash.board.manifest import sha256, sha256_of_file
+from edgevoice_export.flash.board.packing_list import sha256, sha256_of_file
 
 
 class Package(NamedTuple):

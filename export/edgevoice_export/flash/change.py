@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from edgevoice_export.flash.board.layout import BUNDLE_NAME, DEBS, SETTINGS, SOFTWARE, WHEELS
-from edgevoice_export.flash.board.manifest import sha256
+from edgevoice_export.flash.board.packing_list import sha256
 from edgevoice_export.flash.cache import Cache, Package
 from edgevoice_export.flash.partition import Partition
 

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import pysequoia
 
 from edgevoice_export.flash import FlashError
-from edgevoice_export.flash.board.manifest import sha256
+from edgevoice_export.flash.board.packing_list import sha256
 
 PUBLIC_MIRROR = "https://deb.debian.org/debian"
 SUITE = "trixie"

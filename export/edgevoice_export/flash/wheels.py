@@ -1,7 +1,5 @@
 """The board's Python packages: edgevoice made from this installation, and what it needs fetched by pip."""
 
-import base64
-import hashlib
 import io
 import subprocess
 import sys
@@ -17,11 +15,12 @@ from packaging.utils import canonicalize_name
 import edgevoice
 import edgevoice_export
 from edgevoice_export.flash import FlashError
-from edgevoice_export.flash.board.manifest import sha256
+from edgevoice_export.flash.board.packing_list import sha256
 from edgevoice_export.flash.cache import Cache, Package
 
 BOARD_LIBRARIES = ["linux-neon.so"]
-BOARD_TAG = "py3-none-linux_aarch64"
+# A kiosk decodes no phone recordings, and an editable install adds the second.
+OFF_THE_BOARD = {"av", "editables"}
 BOARD_PYTHON, BOARD_GLIBC_MINOR = "3.13", 41
 BOARD_MARKERS = {
     "implementation_name": "cpython",
@@ -55,32 +54,15 @@ def zipped(files: dict[str, bytes]) -> bytes:
     return stream.getvalue()
 
 
-def own_wheel() -> tuple[str, bytes]:
+def own_software() -> bytes:
+    """This installation as a zip file, with the board's C library in place of this computer's."""
     files: dict[str, bytes] = {}
     for package in (edgevoice, edgevoice_export):
         files |= folder_files(Path(str(package.__file__)).parent, package.__name__)
     libraries = {f"edgevoice/core/lib/{name}" for name in BOARD_LIBRARIES}
     if not libraries <= files.keys():
         raise FlashError("This installation of edgevoice lacks the board's library. Install it again.")
-    files = {
-        name: content for name, content in files.items() if "/core/lib/" not in name or name in libraries
-    }
-
-    stem = f"edgevoice-{edgevoice.__version__}"
-    needs = "".join(f"Requires-Dist: {requirement}\n" for requirement in own_requirements(["kiosk"]))
-    described = {
-        "METADATA": f"Metadata-Version: 2.1\nName: edgevoice\nVersion: {edgevoice.__version__}\n{needs}",
-        "WHEEL": f"Wheel-Version: 1.0\nGenerator: edgevoice\nRoot-Is-Purelib: false\nTag: {BOARD_TAG}\n",
-    }
-    files |= {f"{stem}.dist-info/{name}": text.encode() for name, text in described.items()}
-    record = f"{stem}.dist-info/RECORD"
-    rows = [f"{name},sha256={_record_digest(files[name])},{len(files[name])}\n" for name in sorted(files)]
-    files[record] = "".join([*rows, f"{record},,\n"]).encode()
-    return f"{stem}-{BOARD_TAG}.whl", zipped(files)
-
-
-def _record_digest(content: bytes) -> str:
-    return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
+    return zipped({name: files[name] for name in files if "/core/lib/" not in name or name in libraries})
 
 
 def _on_the_board(requirements: Iterable[str] | None, extras: Iterable[str] = ()) -> Iterator[Requirement]:
@@ -92,7 +74,7 @@ def _on_the_board(requirements: Iterable[str] | None, extras: Iterable[str] = ()
 
 def own_requirements(extras: Iterable[str]) -> list[str]:
     needs = _on_the_board(metadata.requires("edgevoice"), extras)
-    return sorted({str(need) for need in needs if need.name != "editables"})  # added by an editable install
+    return sorted({str(need) for need in needs if need.name not in OFF_THE_BOARD})
 
 
 def _pip_download(requirements: list[str], folder: str) -> None:

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from . import apt, services
-from .layout import BROWSER_PACKAGES, BUNDLE_ON_CARD, DEBS, INSTALLER_NAME, MANIFEST_NAME, SOUND_PACKAGES
-from .manifest import BundleError, Manifest, sha256_of_file, verify
+from .layout import BROWSER_PACKAGES, BUNDLE_ON_CARD, DEBS, INSTALLER_NAME, PACKING_LIST_NAME, SOUND_PACKAGES
+from .packing_list import BundleError, PackingList, sha256_of_file, verify
 from .release import good_release, remove_unproven, self_check, unpack
 from .system import Board, link, run, write
 
@@ -14,8 +14,8 @@ SEEN_NAME = "seen-on-card"
 
 
 def _card_checksum(board: Board) -> bytes:
-    manifest = board.root / BUNDLE_ON_CARD / MANIFEST_NAME
-    return sha256_of_file(manifest).encode() if manifest.is_file() else b""
+    packing_list = board.root / BUNDLE_ON_CARD / PACKING_LIST_NAME
+    return sha256_of_file(packing_list).encode() if packing_list.is_file() else b""
 
 
 def _report_failure(board: Board, reason: object) -> None:
@@ -25,25 +25,25 @@ def _report_failure(board: Board, reason: object) -> None:
     board.log(f"The kiosk keeps bundle {good.name}." if good else "The kiosk is not installed.")
 
 
-def _replace_release(board: Board, bundle: Path, manifest: Manifest) -> None:
-    board.log(f"Installing bundle {manifest.name} (edgevoice {manifest.software}).")
-    verify(bundle, manifest.checksums)
+def _replace_release(board: Board, bundle: Path, packing_list: PackingList) -> None:
+    board.log(f"Installing bundle {packing_list.name} (edgevoice {packing_list.software}).")
+    verify(bundle, packing_list.checksums)
     if not apt.are_installed(board, SOUND_PACKAGES):
         board.log("Installing PortAudio.")
         apt.install_offline(board, SOUND_PACKAGES, bundle / DEBS)
     remove_unproven(board)
-    release = unpack(board, bundle, manifest)
+    release = unpack(board, bundle, packing_list)
     board.log(self_check(release))
     services.point_at(board, release)
     board.log(f"The kiosk started, and says: {services.start_and_watch()}")
     link(board.home / "good", release)
 
 
-def _add_browser(board: Board, bundle: Path, manifest: Manifest) -> None:
-    if manifest.screen_port is None or apt.are_installed(board, BROWSER_PACKAGES):
+def _add_browser(board: Board, bundle: Path, packing_list: PackingList) -> None:
+    if packing_list.screen_port is None or apt.are_installed(board, BROWSER_PACKAGES):
         return
     try:
-        if not any(name.startswith(f"{DEBS}/{BROWSER_PACKAGES[0]}_") for name in manifest.checksums):
+        if not any(name.startswith(f"{DEBS}/{BROWSER_PACKAGES[0]}_") for name in packing_list.checksums):
             raise BundleError("it did not fit on the card")
         board.log("Installing the browser.")
         apt.install_offline(board, BROWSER_PACKAGES, bundle / DEBS)
@@ -55,11 +55,11 @@ def install(board: Board, bundle: Path) -> bool:
     with board.locked():
         try:
             services.run_good_release(board)
-            manifest, good = Manifest.load(bundle), good_release(board)
-            if good is None or good.name != manifest.name:
-                _replace_release(board, bundle, manifest)
+            packing_list, good = PackingList.load(bundle), good_release(board)
+            if good is None or good.name != packing_list.name:
+                _replace_release(board, bundle, packing_list)
             services.enable_installer(board, board.home / "good" / INSTALLER_NAME)
-            _add_browser(board, bundle, manifest)
+            _add_browser(board, bundle, packing_list)
             services.run_good_release(board)
             services.start_screen(board)
             run("udevadm", "control", "--reload", check=False)
@@ -69,7 +69,7 @@ def install(board: Board, bundle: Path) -> bool:
         except Exception as error:
             _report_failure(board, error if isinstance(error, BundleError | OSError) else repr(error))
             return False
-    board.log(f"OK: the kiosk runs bundle {manifest.name}.")
+    board.log(f"OK: the kiosk runs bundle {packing_list.name}.")
     return True
 
 
@@ -81,7 +81,7 @@ def apply_card(board: Board) -> bool:
     if _card_checksum(board) in (b"", seen.read_bytes() if seen.exists() else b""):
         return True
     try:
-        verify(bundle, {INSTALLER_NAME: Manifest.load(bundle).checksums.get(INSTALLER_NAME, "")})
+        verify(bundle, {INSTALLER_NAME: PackingList.load(bundle).checksums.get(INSTALLER_NAME, "")})
         words = [sys.executable, "-I", str(bundle / INSTALLER_NAME), f"--root={board.root}"]
         done = subprocess.run(words, stderr=subprocess.PIPE, errors="replace")
         if done.returncode < 0 or (done.returncode and done.stderr):

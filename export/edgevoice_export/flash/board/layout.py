@@ -6,7 +6,7 @@ BUNDLE_ON_CARD = f"{BOOT}/{BUNDLE_NAME}"
 LOG_NAME = "edgevoice-install.log"
 
 # In a bundle.
-MANIFEST_NAME = "bundle.json"
+PACKING_LIST_NAME = "bundle.json"
 INSTALLER_NAME = "install.pyz"
 KIOSK_UNIT = "edgevoice.service"
 SOFTWARE, WHEELS, DEBS, SETTINGS = "software", "wheels", "debs", "settings"

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from importlib import resources
 from pathlib import Path
 
-from .layout import INSTALLER_NAME, KIOSK_UNIT, MANIFEST_NAME, SETTINGS, SOFTWARE, WHEELS
-from .manifest import Manifest, sha256
+from .layout import INSTALLER_NAME, KIOSK_UNIT, PACKING_LIST_NAME, SETTINGS, SOFTWARE, WHEELS
+from .packing_list import PackingList, sha256
 from .system import Board, link, run
 
 SELF_CHECK_TIMEOUT_S = 1800
@@ -41,31 +41,31 @@ def _unzip(bundle: Path, names: Iterable[str], folder: Path) -> None:
             archive.extractall(folder)
 
 
-def _copy_settings(board: Board, bundle: Path, manifest: Manifest, release: Path) -> None:
+def _copy_settings(board: Board, bundle: Path, packing_list: PackingList, release: Path) -> None:
     """A file that the bundle does not change keeps any edits made on the board."""
     good = good_release(board)
-    before = Manifest.load(good).checksums if good else {}
+    before = PackingList.load(good).checksums if good else {}
     if good:
         shutil.copytree(good / SETTINGS, release / SETTINGS)
     (release / SETTINGS).mkdir(exist_ok=True)
-    for name in before.keys() - manifest.checksums.keys():
+    for name in before.keys() - packing_list.checksums.keys():
         (release / name).unlink(missing_ok=True)
-    for name, checksum in manifest.within(SETTINGS).items():
+    for name, checksum in packing_list.within(SETTINGS).items():
         if before.get(name) != checksum or not (release / name).exists():
             shutil.copyfile(bundle / name, release / name)
 
 
-def unpack(board: Board, bundle: Path, manifest: Manifest) -> Path:
-    release = board.home / "releases" / manifest.name
+def unpack(board: Board, bundle: Path, packing_list: PackingList) -> Path:
+    release = board.home / "releases" / packing_list.name
     release.mkdir(parents=True)
-    _copy_settings(board, bundle, manifest, release)
+    _copy_settings(board, bundle, packing_list, release)
 
-    wheels = manifest.within(WHEELS)
+    wheels = packing_list.within(WHEELS)
     libraries = board.home / "libraries" / sha256("".join(sorted(wheels.values())).encode())[:12]
     if not libraries.exists():
         _unzip(bundle, wheels, libraries)
     link(release / "libraries", libraries)
-    _unzip(bundle, manifest.within(SOFTWARE), release / SOFTWARE)
+    _unzip(bundle, packing_list.within(SOFTWARE), release / SOFTWARE)
     # The kiosk cannot write bytecode. The self-check writes it for those libraries that are used.
     compileall.compile_dir(release / SOFTWARE / "edgevoice", quiet=2)
 
@@ -73,7 +73,7 @@ def unpack(board: Board, bundle: Path, manifest: Manifest) -> Path:
     for unit in resources.files(__package__).joinpath("units").iterdir():
         (release / "units" / unit.name).write_bytes(unit.read_bytes())
     shutil.copyfile(bundle / KIOSK_UNIT, release / "units" / KIOSK_UNIT)
-    for name in (INSTALLER_NAME, MANIFEST_NAME):
+    for name in (INSTALLER_NAME, PACKING_LIST_NAME):
         shutil.copyfile(bundle / name, release / name)
     (release / "self_check.py").write_bytes(resource("self_check.py"))
     (release / "launcher.py").write_bytes(resource("launcher.py"))

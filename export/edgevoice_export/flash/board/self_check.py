@@ -8,22 +8,25 @@ KIOSK_MODULES = ("aiohttp.web", "gpiozero", "sounddevice", "edgevoice.cli.listen
 RATE_HZ = 48000
 
 
-def check(config_path: Path) -> str:
-    import numpy as np
+def check_model(source: str | None) -> str:
+    """Either verdict will do, since a site may have set its own threshold."""
+    from edgevoice.demo_vowel import demo_vowel
 
     from edgevoice import load_model
+
+    model = load_model(source)
+    result = model.screen(demo_vowel(RATE_HZ), RATE_HZ, measures=True)
+    if result.score is None:
+        raise ValueError(f"the model {model.name} refused the test vowel as {result.reason}")
+    return f"The model {model.name} works: the synthetic test vowel scores {result.score:.2f}."
+
+
+def check(config_path: Path) -> str:
     from edgevoice.listen.settings import load_config
 
     for name in KIOSK_MODULES:
         import_module(name)
-    model = load_model(load_config(config_path).model)
-    phase = 2 * np.pi * 140 * np.arange(2 * RATE_HZ) / RATE_HZ
-    vowel = np.random.default_rng(0).normal(0, 1e-3, phase.size)
-    for harmonic in range(1, 25):
-        vowel += 0.1 * np.sin(harmonic * phase) / harmonic
-    model.score(vowel, RATE_HZ)
-    model.screen(vowel, RATE_HZ, measures=True)
-    return f"The model {model.name} works."
+    return check_model(load_config(config_path).model)
 
 
 if __name__ == "__main__":

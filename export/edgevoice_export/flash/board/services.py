@@ -15,7 +15,7 @@ from .layout import (
     UNITS,
     enabling_link,
 )
-from .manifest import BundleError, Manifest
+from .packing_list import BundleError, PackingList
 from .release import good_release, resource
 from .system import Board, link, remove, run, write
 
@@ -76,7 +76,7 @@ def point_at(board: Board, release: Path) -> bool:
     ]
     run("systemd-sysusers", f"--root={board.root}", board.root / SYSTEM_FILES["groups.conf"])
     changes.append(_set_unit(board, KIOSK_UNIT, (units / KIOSK_UNIT).read_bytes()))
-    changes.append(_set_screen(board, units, Manifest.load(release).screen_port))
+    changes.append(_set_screen(board, units, PackingList.load(release).screen_port))
     return any(changes)
 
 

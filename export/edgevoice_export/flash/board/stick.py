@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from .layout import COMMAND, CONFIG_NAME, SETTINGS_LINK
-from .manifest import BundleError, Manifest, sha256
+from .packing_list import BundleError, PackingList, sha256
 from .release import good_release
 from .system import Board, run
 
@@ -18,7 +18,12 @@ MAX_KEY_BYTES = 4096
 
 
 def fingerprint(secret: str) -> str:
+    """What a kiosk holds in place of the stick's secret."""
     return sha256(secret.encode())
+
+
+def key_file(secret: str) -> bytes:
+    return json.dumps({"version": 1, "secret": secret}).encode() + b"\n"
 
 
 def read_secret(folder: Path) -> str | None:
@@ -38,7 +43,7 @@ def is_prepared(board: Board, folder: Path) -> bool:
     good, secret = good_release(board), read_secret(folder)
     if good is None or secret is None or is_boot_partition(folder):
         return False
-    return fingerprint(secret) in Manifest.load(good).sticks
+    return fingerprint(secret) in PackingList.load(good).sticks
 
 
 def copy_results(board: Board, folder: Path) -> str:

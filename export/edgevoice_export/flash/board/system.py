@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .layout import BOOT, HOME, LOG_NAME
-from .manifest import BundleError
+from .packing_list import BundleError
 
 MAX_LOG_BYTES = 200_000
 COMMAND_TIMEOUT_S = 7200

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from .layout import MANIFEST_NAME
+from .layout import PACKING_LIST_NAME
 
 VERSION = 1
 
@@ -27,7 +27,7 @@ def sha256_of_file(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-class Manifest(NamedTuple):
+class PackingList(NamedTuple):
     software: str
     checksums: dict[str, str]
     screen_port: int | None
@@ -37,18 +37,18 @@ class Manifest(NamedTuple):
         return json.dumps({"version": VERSION, **self._asdict()}, indent=1, sort_keys=True).encode()
 
     @classmethod
-    def decode(cls, content: bytes) -> "Manifest":
+    def decode(cls, content: bytes) -> "PackingList":
         try:
             fields = json.loads(content)
             if fields["version"] != VERSION:
-                raise NewerBundleError(f"{MANIFEST_NAME} was written by a newer edgevoice")
+                raise NewerBundleError(f"{PACKING_LIST_NAME} was written by a newer edgevoice")
             return cls(fields["software"], dict(fields["checksums"]), fields["screen_port"], fields["sticks"])
         except (ValueError, KeyError, TypeError):
-            raise BundleError(f"{MANIFEST_NAME} is damaged") from None
+            raise BundleError(f"{PACKING_LIST_NAME} is damaged") from None
 
     @classmethod
-    def load(cls, folder: Path) -> "Manifest":
-        return cls.decode((folder / MANIFEST_NAME).read_bytes())
+    def load(cls, folder: Path) -> "PackingList":
+        return cls.decode((folder / PACKING_LIST_NAME).read_bytes())
 
     @property
     def name(self) -> str:
