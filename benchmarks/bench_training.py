@@ -11,7 +11,7 @@ import soundfile
 
 from benchmarks.timing import DATA, Row, duration_text
 from edgevoice_export.corpus.manifest import read_corpus
-from edgevoice_export.methods import TRAINERS
+from edgevoice_export.methods import METHODS
 
 SVD = DATA / "svd" / "manifest.csv"
 COPIES = 10
@@ -40,7 +40,7 @@ def _taken_s(*words: str | Path) -> float:
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         large = _enlarged(Path(folder))
-        calls = {f"train --method {method}": ["-o", f"{folder}/{method}.npz"] for method in TRAINERS}
+        calls = {f"train --method {method}": ["-o", f"{folder}/{method}.npz"] for method in METHODS}
         calls |= {"evaluate --method gmm-hos": [], "evaluate --model measures": [], "relevance": []}
         calls["calibrate"] = ["-o", f"{folder}/site.evm"]
         for call, outputs in calls.items():

@@ -21,5 +21,9 @@ class ModelError(EdgevoiceError):
     """A model is missing, damaged, inconsistent or too new."""
 
 
+class TableError(EdgevoiceError):
+    """A CSV file cannot be read."""
+
+
 class CorpusError(EdgevoiceError):
     """A corpus cannot be read, or cannot support what was asked of it."""

@@ -1,12 +1,8 @@
 """Screening files. Whatever is wrong with one becomes its own outcome, and never stops the others."""
 
 import os
-import sys
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Generator, Iterable, Iterator
 from functools import cache
-from itertools import chain, islice
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,14 +11,12 @@ from edgevoice.arrays import Samples
 from edgevoice.audio.folders import recordings_in
 from edgevoice.audio.lossy import CAVEAT, LossySamples
 from edgevoice.audio.read import read_audio
+from edgevoice.batch import in_workers
 from edgevoice.errors import EdgevoiceError
 from edgevoice.model import Model, load_model
 from edgevoice.result import Result
 
 UNREADABLE = "unreadable"
-# Files go to a worker in parcels: enough to repay the trip, and few enough to keep the rows coming.
-PARCEL_FILES, PARCEL_BYTES = 16, 2 << 20
-FEWEST_PARCELS_FOR_WORKERS = 2 if sys.platform == "linux" else 6  # only there do they start at once
 
 _loaded = cache(load_model)  # once in each process
 
@@ -55,22 +49,12 @@ class Screening(NamedTuple):
     def model(self) -> Model:
         return _loaded(self.model_source)
 
-    def outcomes(self, inputs: Iterable[Input], workers: int) -> Generator[list[Outcome], None, None]:
-        """A few at a time, in the order of the inputs."""
-        parcels = _parcels(inputs)
-        first = list(islice(parcels, max(workers, FEWEST_PARCELS_FOR_WORKERS)))
-        if workers > 1 and len(first) >= FEWEST_PARCELS_FOR_WORKERS:
-            from edgevoice.batch import Batch
+    def outcomes(self, inputs: Iterable[Input], workers: int) -> Generator[Outcome, None, None]:
+        """In the order of the inputs."""
+        return in_workers(self._outcome_of, inputs, workers, self._crashed, _path_of)
 
-            batch = Batch(self.screen_all, self._crashed, min(workers, len(first)))
-            yield from batch.outcomes(chain(first, parcels))
-        else:
-            yield from map(self.screen_all, chain(first, parcels))
-
-    def screen_all(self, inputs: Sequence[Input]) -> list[Outcome]:
-        return [
-            self._failed(*each) if isinstance(each, Unreadable) else self._screen(each) for each in inputs
-        ]
+    def _outcome_of(self, each: Input) -> Outcome:
+        return self._failed(*each) if isinstance(each, Unreadable) else self._screen(each)
 
     def _screen(self, path: str) -> Outcome:
         try:
@@ -87,8 +71,7 @@ class Screening(NamedTuple):
             return self._failed(path, "There is not enough memory for it. Cut it to the vowel.")
 
     def _crashed(self, each: Input) -> Outcome:
-        path = each if isinstance(each, str) else each.path
-        return self._failed(path, "Reading it crashed or ran out of memory. Save it again as WAV.")
+        return self._failed(_path_of(each), "Reading it crashed or ran out of memory. Save it again as WAV.")
 
     def _failed(self, path: str, cause: str) -> Outcome:
         return self._outcome(path, Result.unusable(UNREADABLE, cause, self.model.name), None)
@@ -101,19 +84,8 @@ class Screening(NamedTuple):
         return Outcome(path, result, sheet(path, result, self.model, audio, self.sex))
 
 
-def _parcels(inputs: Iterable[Input]) -> Iterator[Sequence[Input]]:
-    parcel: list[Input] = []
-    size = 0
-    for each in inputs:
-        parcel.append(each)
-        if isinstance(each, str):
-            with suppress(OSError):  # reading it names the cause
-                size += Path(each).stat().st_size
-        if len(parcel) == PARCEL_FILES or size >= PARCEL_BYTES:
-            yield parcel
-            parcel, size = [], 0
-    if parcel:
-        yield parcel
+def _path_of(each: Input) -> str:
+    return each if isinstance(each, str) else each.path
 
 
 def list_inputs(names: Iterable[str]) -> Iterator[Input]:

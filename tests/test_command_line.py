@@ -1,5 +1,4 @@
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -81,14 +80,8 @@ def test_ctrl_c_while_workers_start_leaves_no_traceback_and_no_report(synthetic_
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-    while process.poll() is None and len(children.read_text().split()) < 3:
-        time.sleep(0.01)
-    # The parent itself ignores Ctrl-C for the moment in which it starts them.
-    while (
-        process.poll() is None
-        and not int(re.search(r"SigCgt:\s+(\w+)", children.with_name("status").read_text())[1], 16) & 2
-    ):
-        time.sleep(0.01)
+    while process.poll() is None and len(children.read_text().split()) < 1:
+        time.sleep(0.001)
     os.killpg(process.pid, signal.SIGINT)
     assert (process.communicate(timeout=120)[1], process.returncode) == (b"", 130)
     assert not list(tmp_path.iterdir())

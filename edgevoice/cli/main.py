@@ -31,7 +31,7 @@ EXTRA_OF_MODULE = {
     "aiohttp": "kiosk",
     "gpiozero": "kiosk",
     "onnxruntime": "onnx",
-    **dict.fromkeys(["joblib", "matplotlib", "onnx", "scipy", "sklearn", "tqdm"], "export"),
+    **dict.fromkeys(["joblib", "matplotlib", "onnx", "scipy", "sklearn"], "export"),
     **dict.fromkeys(["fatfs", "packaging", "platformdirs", "pysequoia", "tomlkit", "yaml"], "export"),
 }
 INTERRUPTED, PIPE_CLOSED = 130, 141

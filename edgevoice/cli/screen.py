@@ -10,11 +10,12 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import BinaryIO
 
+from edgevoice.batch import core_count
 from edgevoice.cli import screen_output
-from edgevoice.cli.progress import Progress
-from edgevoice.cli.values import MAX_JOBS, between, core_count
+from edgevoice.cli.values import MAX_JOBS, between
 from edgevoice.errors import UsageError
 from edgevoice.limits import MAX_CHANNELS
+from edgevoice.progress import progress
 from edgevoice.screening import UNREADABLE, Screening, list_inputs
 from edgevoice.text import printable
 
@@ -71,23 +72,20 @@ def run(arguments: argparse.Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe's own encoding cannot hold every name
         sys.stdout.reconfigure(encoding="utf-8" if arguments.csv else None, errors="backslashreplace")
     counts: Counter[str] = Counter()
-    progress = Progress(lambda: sum(1 for _ in list_inputs(arguments.inputs)))
     with ExitStack() as cleanup:
-        cleanup.callback(progress.clear)
         report = _start_report(arguments.report, cleanup) if arguments.report else None
         if arguments.csv:
             _print(screen_output.csv_header(arguments.measures))
-        batches = screening.outcomes(list_inputs(arguments.inputs), arguments.jobs or core_count())
-        for outcomes in cleanup.enter_context(closing(batches)):
-            progress.clear()
-            for path, result, sheet in outcomes:
-                _print(as_line(path, result, arguments.measures))
-                if result.reason == UNREADABLE:
-                    print(printable(f"edgevoice: {path}: {result.message}"), file=sys.stderr)
-                if report:
-                    report.write(sheet.encode())
-                counts[UNREADABLE if result.reason == UNREADABLE else result.decision] += 1
-            progress.show(counts.total())
+        outcomes = screening.outcomes(list_inputs(arguments.inputs), arguments.jobs or core_count())
+        cleanup.callback(outcomes.close)
+        counted = progress(outcomes, "files", lambda: sum(1 for _ in list_inputs(arguments.inputs)))
+        for path, result, sheet in cleanup.enter_context(closing(counted)):
+            _print(as_line(path, result, arguments.measures))
+            if result.reason == UNREADABLE:
+                print(printable(f"edgevoice: {path}: {result.message}"), file=sys.stderr)
+            if report:
+                report.write(sheet.encode())
+            counts[UNREADABLE if result.reason == UNREADABLE else result.decision] += 1
     if sys.stderr.isatty():
         tally = ", ".join(f"{count:,} {outcome}" for outcome, count in sorted(counts.items()))
         print(printable(f"{tally}. Model {model.name}. This is screening, not a diagnosis."), file=sys.stderr)

@@ -6,10 +6,10 @@ from sklearn.decomposition import PCA
 from edgevoice.core.codebook import nearest_codewords
 from edgevoice.core.markov import Chain, Sequences
 from edgevoice.core.mixtures import Mixtures
+from edgevoice_export.methods.hmm.relevance import feature_relevance
+from edgevoice_export.statistics.metrics import uncertain_band
 from edgevoice_export.training import markov, mixtures
-from edgevoice_export.training.band import uncertain_band
 from edgevoice_export.training.codebook import train_codebook
-from edgevoice_export.training.relevance import feature_relevance
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ import sys
 from functools import partial
 
 from edgevoice import blob
-from edgevoice.cli.values import between, core_count
+from edgevoice.batch import core_count
+from edgevoice.cli.values import between
 from edgevoice.errors import CorpusError, UsageError
 from edgevoice.model import find_model, load_model
 from edgevoice.text import json_line, printable

@@ -5,7 +5,6 @@ import dataclasses
 import sys
 from collections.abc import Sequence
 from functools import partial
-from importlib import import_module
 from typing import Any, NamedTuple
 
 import joblib
@@ -30,10 +29,9 @@ from edgevoice_export.corpus.splits import Split, require_speakers, speaker_fold
 from edgevoice_export.evaluation import scoring
 from edgevoice_export.evaluation.findings import Findings, as_page, as_text, plain_facts
 from edgevoice_export.evaluation.summary import summarise
-from edgevoice_export.methods import TRAINERS
+from edgevoice_export.methods import METHODS, method_module
 
 MIN_SPEAKERS = 5
-PROTOCOLS = {"gmm-hos": "gmm_hos", "hmm-discrete": "hmm", "hmm-continuous": "hmm"}
 
 
 class Evaluation(NamedTuple):
@@ -47,7 +45,7 @@ class Evaluation(NamedTuple):
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     method_flags.add_corpus_argument(parser)
     subject = parser.add_mutually_exclusive_group(required=True)
-    subject.add_argument("--method", choices=TRAINERS, help="cross-validate this method, split by speaker")
+    subject.add_argument("--method", choices=METHODS, help="cross-validate this method, split by speaker")
     subject.add_argument("--model", metavar="M", help="test this finished model: a file or a built-in name")
     parser.add_argument("--folds", type=between(2, 1000), default=5, help="default: %(default)s")
     parser.add_argument(
@@ -103,20 +101,11 @@ def _cross_validate(arguments: argparse.Namespace, entries: Sequence[Entry]) -> 
     folds = speaker_folds(scoring.entries_of(recordings), arguments.folds, arguments.seed)
     with joblib.parallel_config(n_jobs=arguments.jobs):
         verdicts = scoring.cross_validate(trainer, recordings, folds)
-        facts, parts = summarise(
-            recordings, verdicts, f"{arguments.method}, {len(folds)}-fold cross-validation by speaker"
-        )
-        findings = Findings(
-            {
-                "method": arguments.method,
-                "options": dataclasses.asdict(trainer),
-                "folds": len(folds),
-                **facts,
-            },
-            parts,
-        )
-        if arguments.protocol != "none" and arguments.method in PROTOCOLS:
-            protocol = import_module(f"edgevoice_export.methods.{PROTOCOLS[arguments.method]}.protocol")
+        title = f"{arguments.method}, {len(folds)}-fold cross-validation by speaker"
+        facts, parts = summarise(recordings, verdicts, title)
+        setup = {"method": arguments.method, "options": dataclasses.asdict(trainer), "folds": len(folds)}
+        findings = Findings(setup | facts, parts)
+        if arguments.protocol != "none" and (protocol := method_module(arguments.method, "protocol")):
             findings = findings.joined(
                 "protocol", protocol.run_protocol(trainer, recordings, arguments.protocol == "full")
             )

@@ -51,11 +51,9 @@ def _read(source: str) -> ModelData:
     if Path(source).suffix.lower() == ".mat":
         return foreign_model(_read_mat(Path(source)), "MATLAB file")
     stored = trained_file.read_npz(source)
-    return (
-        trained_file.trained_model(stored)
-        if trained_file.DESCRIPTION in stored
-        else foreign_model(stored, "npz file")
-    )
+    if trained_file.DESCRIPTION in stored:
+        return trained_file.trained_model(stored)
+    return foreign_model(stored, "npz file")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -6,15 +6,17 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from edgevoice.cli.values import MAX_JOBS, between, core_count
+from edgevoice.batch import core_count
+from edgevoice.cli.values import MAX_JOBS, between
 from edgevoice.errors import UsageError
-from edgevoice_export.methods import TRAINERS, Trainer, trainer_class
+from edgevoice_export.methods import METHODS, trainer_class
+from edgevoice_export.training import Trainer
 
 
 def _options() -> dict[str, dict[str, dataclasses.Field[Any]]]:
     """For each option's name, the methods that take it."""
     options: dict[str, dict[str, dataclasses.Field[Any]]] = defaultdict(dict)
-    for method in TRAINERS:
+    for method in METHODS:
         for field in dataclasses.fields(trainer_class(method)):
             if field.metadata and field.name != "seed":
                 options[field.name][method] = field
@@ -48,8 +50,15 @@ def add_method_flags(parser: argparse.ArgumentParser) -> None:
             default = "" if isinstance(field.default, bool) else f" (default: {field.default})"
             methods_by_help[field.metadata["help"] + default].append(method)
         help_text = "; ".join(f"{', '.join(methods)}: {text}" for text, methods in methods_by_help.items())
-        parsing = {} if "action" in field.metadata else {"type": type(field.default)}
-        group.add_argument(_flag(name), **{**parsing, **field.metadata, "help": help_text, "default": None})
+        within, choices = field.metadata["within"], field.metadata["choices"]
+        parsing: dict[str, Any] = (
+            {"type": between(*within)}
+            if within
+            else {"choices": choices}
+            if choices
+            else {"action": "store_true"}
+        )
+        group.add_argument(_flag(name), **parsing, help=help_text, default=None)
 
 
 def given_options(arguments: argparse.Namespace, method: str | None) -> dict[str, Any]:

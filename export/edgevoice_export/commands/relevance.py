@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from edgevoice.arrays import Contours, Samples
-from edgevoice.cli.values import between, core_count
+from edgevoice.batch import core_count
+from edgevoice.cli.values import between
 from edgevoice.core.contours import contour_means
 from edgevoice.errors import CorpusError, UsageError
 from edgevoice.features.dynamic import CEPSTRA, DynamicSettings
@@ -17,8 +18,7 @@ from edgevoice_export.commands.method_flags import add_corpus_argument, check_ou
 from edgevoice_export.corpus.manifest import read_corpus
 from edgevoice_export.corpus.recordings import load_recordings, usable_examples
 from edgevoice_export.evaluation.findings import Figure, as_text, rendered
-from edgevoice_export.evaluation.ranking import ranking_findings
-from edgevoice_export.training.relevance import CONTOUR_POINTS, VARIANCE_SHARE
+from edgevoice_export.methods.hmm.relevance import CONTOUR_POINTS, VARIANCE_SHARE, ranking_findings
 
 MIN_RECORDINGS = 3
 PLOT_FORMATS = ("png", "svg", "pdf")

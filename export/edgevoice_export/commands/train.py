@@ -25,13 +25,13 @@ from edgevoice_export.corpus.recordings import (
     usable_examples,
 )
 from edgevoice_export.corpus.splits import require_speakers
-from edgevoice_export.methods import DEFAULT_METHOD, TRAINERS
+from edgevoice_export.methods import DEFAULT_METHOD, METHODS
 from edgevoice_export.trained_file import save_trained
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_corpus_argument(parser)
-    parser.add_argument("--method", choices=TRAINERS, default=DEFAULT_METHOD, help="default: %(default)s")
+    parser.add_argument("--method", choices=METHODS, default=DEFAULT_METHOD, help="default: %(default)s")
     parser.add_argument("-o", "--output", metavar="MODEL.npz", required=True)
     parser.add_argument("--credit", metavar="TEXT", help="whose recordings these are; the model carries it")
     add_method_flags(parser)

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import Literal
 
+from edgevoice.table import plain
+
 NORMAL = {"normal", "healthy", "control", "normophonic", "non pathological", "negative", "0"}
 PATHOLOGICAL = {
     *("pathological", "pathologic", "pathology", "disordered", "disorder", "dysphonic", "dysphonia"),
@@ -16,11 +18,6 @@ SEXES: dict[str, Literal["F", "M"] | None] = {
     **dict.fromkeys(["x", "d", "o", "u", "other", "diverse", "non binary", "nonbinary"]),
 }
 NOT_GIVEN = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "\u2013", "\u2014"}
-
-
-def plain(text: str) -> str:
-    """Without the differences in case, spacing and separators that people do not mean."""
-    return " ".join(re.sub("[_-]", " ", unicodedata.normalize("NFKC", text).casefold()).split())
 
 
 def is_pathological(label: str) -> bool | None:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
 from edgevoice.audio.folders import recordings_in
-from edgevoice.errors import CorpusError
-from edgevoice_export.corpus import Entry, labels, table
+from edgevoice.errors import CorpusError, TableError
+from edgevoice.table import read_table
+from edgevoice_export.corpus import Entry, labels
 
 HEADINGS = {
     "path": ("path", "file path", "filepath", "file", "file name", "filename"),
@@ -28,6 +29,8 @@ def read_corpus(path: str | os.PathLike[str], *, unlabelled_are_normal: bool = F
         entries = list((_class_folders if source.is_dir() else _manifest)(source, unlabelled_are_normal))
     except OSError as error:
         raise CorpusError(f"{error.filename or source}: {error.strerror}.") from None
+    except TableError as error:
+        raise CorpusError(str(error)) from None
     if not entries:
         raise CorpusError(f"{source} holds no recordings.")
     return entries
@@ -57,9 +60,10 @@ def _manifest(manifest: Path, unlabelled_are_normal: bool) -> Iterator[Entry]:
     finder = _Finder(manifest.parent)
     first_seen: dict[Path, tuple[int, Entry]] = {}
     required = ["path"] if unlabelled_are_normal else ["path", "label"]
-    for row, cells in table.records(manifest, HEADINGS, required):
+    _, columns, rows = read_table(manifest, HEADINGS, required)
+    for row, cells in rows:
         try:
-            entry = _entry(cells, finder)
+            entry = _entry({field: cells[column] for field, column in columns.items()}, finder)
             first_row, first = first_seen.setdefault(entry.path, (row, entry))
             if first.name != entry.name and PureWindowsPath(first.name) != PureWindowsPath(entry.name):
                 raise ValueError(f"{entry.name!r} leads to the same file as row {first_row}. Mend one path.")

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,15 +12,14 @@ import numpy as np
 from edgevoice.arrays import Samples
 from edgevoice.audio.lossy import admit
 from edgevoice.audio.read import read_audio
-from edgevoice.batch import Batch
+from edgevoice.batch import in_workers
 from edgevoice.errors import AudioError
 from edgevoice.model import Model
-from edgevoice.screening import FEWEST_PARCELS_FOR_WORKERS, PARCEL_FILES
+from edgevoice.progress import progress
 from edgevoice.take import Refusal, Take
 from edgevoice.take.judge import cut_take
 from edgevoice.text import printable
 from edgevoice_export.corpus import Entry, Example
-from edgevoice_export.progress import progress
 
 
 class Recording(NamedTuple):
@@ -54,10 +52,6 @@ def _describe(
     return Recording(entry, audio_hash, len(samples) / rate, float(level_db), rate, refusal, features)
 
 
-def _describe_all(describe: Callable[[Entry], Outcome], entries: Sequence[Entry]) -> list[Outcome]:
-    return [describe(entry) for entry in entries]
-
-
 def _crashed(entry: Entry) -> Outcome:
     return AudioError(f"{entry.path}: Reading it crashed or ran out of memory. Save it again as WAV.")
 
@@ -78,14 +72,9 @@ def load_recordings(
 
     With several worker processes, `extract` must be picklable.
     """
-    work = partial(_describe_all, partial(_describe, method=method, min_rate_hz=min_rate_hz, extract=extract))
-    parcels = [entries[first : first + PARCEL_FILES] for first in range(0, len(entries), PARCEL_FILES)]
-    if workers > 1 and len(parcels) >= FEWEST_PARCELS_FOR_WORKERS:
-        described = Batch(work, _crashed, min(workers, len(parcels))).outcomes(iter(parcels))
-    else:
-        described = (work(parcel) for parcel in parcels)
-    with closing(described):
-        outcomes = list(progress(chain.from_iterable(described), "Reading", len(entries)))
+    work = partial(_describe, method=method, min_rate_hz=min_rate_hz, extract=extract)
+    with closing(in_workers(work, entries, workers, _crashed, lambda entry: entry.path)) as described:
+        outcomes = list(progress(described, "files", lambda: len(entries)))
     for error in outcomes:
         if isinstance(error, AudioError):
             print(f"Skipped {printable(str(error))}", file=sys.stderr)

@@ -63,10 +63,5 @@ def random_splits(entries: Sequence[Entry], count: int, seed: int, test_share: f
     """The papers' protocol: independent draws of 70 % for training and 30 % for testing."""
     require_speakers(entries)
     rng, groups = np.random.default_rng(seed), _speakers_by_class(entries)
-    return [
-        _split(
-            entries,
-            np.concatenate([rng.permutation(group)[: round(test_share * len(group))] for group in groups]),
-        )
-        for _ in range(count)
-    ]
+    draws = ([rng.permutation(own)[: round(test_share * len(own))] for own in groups] for _ in range(count))
+    return [_split(entries, np.concatenate(drawn)) for drawn in draws]

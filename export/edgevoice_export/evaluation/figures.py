@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from edgevoice.arrays import Flags, Float64
-from edgevoice.features.dynamic import FEATURE_NAMES, STATIC_NAMES
 from edgevoice_export.corpus.splits import CLASS_NAMES
 from edgevoice_export.evaluation.findings import Figure
 from edgevoice_export.statistics.metrics import auc, equal_error_point, error_curves
@@ -43,12 +42,8 @@ def det_curves(systems: Mapping[str, Float64], labels: Flags) -> Figure:
         for axis in axes.xaxis, axes.yaxis:
             axis.set_ticks(ticks, list(map(str, DET_TICKS_PERCENT)))
         limits = ticks[0], ticks[-1]
-        axes.set(
-            xlim=limits,
-            ylim=limits,
-            xlabel="Normal voices referred (%)",
-            ylabel="Pathological voices passed (%)",
-        )
+        axes.set(xlim=limits, xlabel="Normal voices referred (%)")
+        axes.set(ylim=limits, ylabel="Pathological voices passed (%)")
 
     return Figure("DET curve.", draw)
 
@@ -87,14 +82,3 @@ def against_feature_count(
         axes.set(xlabel="Features", ylabel=y_name)
 
     return Figure(caption, draw)
-
-
-def relevance_bars(weights: Float64) -> Figure:
-    def draw(axes: "Axes") -> None:
-        for order, name in enumerate(("static", "delta", "double delta")):
-            own = slice(order * len(STATIC_NAMES), (order + 1) * len(STATIC_NAMES))
-            axes.bar(FEATURE_NAMES[own], 100 * weights[own], label=name)
-        axes.tick_params("x", rotation=90, labelsize=8)
-        axes.set(ylabel="Weight (%)", xmargin=0.01)
-
-    return Figure("The relevance of each feature.", draw, 9.4)

@@ -3,16 +3,15 @@
 import base64
 import io
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from edgevoice.pages import Markup, element, page, table
+from edgevoice.pages import render
 from edgevoice.text import printable
 from edgevoice_export.statistics.metrics import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-FOOTER = "edgevoice screens; it never diagnoses. These figures hold for this corpus and its microphones only."
 
 
 class Table(NamedTuple):
@@ -83,21 +82,10 @@ def rendered(figure: Figure, image_format: str) -> bytes:
     return image.getvalue()
 
 
-def _as_markup(part: Table | Figure) -> Markup:
-    if isinstance(part, Table):
-        rows = [[printable(cell) for cell in row] for row in part.rows]
-        return element(
-            "section", element("h2", part.title), table(part.header, rows), element("p", part.note)
-        )
-    source = "data:image/png;base64," + base64.b64encode(rendered(part, "png")).decode()
-    caption = element("figcaption", part.caption)
-    return element(
-        "figure", element("img", src=source, alt=part.caption), caption, style=f"width:{part.width_inches}in"
-    )
-
-
 def as_page(title: str, findings: Findings) -> bytes:
-    style = "figure { display: inline-block; vertical-align: top; max-width: 100%; margin-right: 1rem }"
-    style += "td { white-space: nowrap } section { overflow-x: auto }"
-    content = element("h1", title), *map(_as_markup, findings.parts), element("footer", FOOTER)
-    return page(title, *content, style=style)
+    def image(figure: Figure) -> str:
+        return "data:image/png;base64," + base64.b64encode(rendered(figure, "png")).decode()
+
+    return render(
+        Path(__file__).with_name("report.html"), title=title, parts=findings.parts, image=image
+    ).encode()

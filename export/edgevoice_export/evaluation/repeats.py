@@ -1,4 +1,4 @@
-"""Averages over the papers' repeated 70/30 splits."""
+"""The papers' repeated 70/30 splits, and averages over them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,8 +6,14 @@ from typing import Any
 import numpy as np
 
 from edgevoice.arrays import Flags
-from edgevoice_export.evaluation.scoring import Verdicts
+from edgevoice_export.corpus.recordings import Recording
+from edgevoice_export.corpus.splits import random_splits
+from edgevoice_export.evaluation.scoring import Trial, Verdicts, entries_of
 from edgevoice_export.statistics.metrics import auc, equal_error_point
+
+
+def repeated_trials(recordings: Sequence[Recording], count: int, seed: int) -> list[Trial]:
+    return [Trial.of(recordings, split) for split in random_splits(entries_of(recordings), count, seed)]
 
 
 def split_rates(verdicts: Verdicts, labels: Flags) -> dict[str, float]:

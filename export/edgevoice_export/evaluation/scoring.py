@@ -12,8 +12,8 @@ from edgevoice.text import csv_line
 from edgevoice_export.corpus import Entry, Example
 from edgevoice_export.corpus.recordings import Recording, usable_examples
 from edgevoice_export.corpus.splits import CLASS_NAMES, Split, labels_of
-from edgevoice_export.methods import Trainer
-from edgevoice_export.progress import in_parallel
+from edgevoice_export.training import Trainer
+from edgevoice_export.training.folds import in_parallel
 
 
 class Verdicts(NamedTuple):
@@ -80,7 +80,7 @@ def cross_validate(
     trainer: Trainer[Any], recordings: Sequence[Recording], folds: Sequence[Split]
 ) -> Verdicts:
     trials = [Trial.of(recordings, fold) for fold in folds]
-    pooled = Verdicts.pooled(in_parallel(partial(_run_trial, trainer), trials, "Cross-validating"))
+    pooled = Verdicts.pooled(in_parallel(partial(_run_trial, trainer), trials, "folds"))
     return pooled.at(np.argsort(np.concatenate([fold.test for fold in folds])))
 
 

@@ -1,7 +1,7 @@
 """The figures that every evaluation gives, whatever the method."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,18 +16,10 @@ from edgevoice_export.evaluation.scoring import Verdicts, entries_of
 from edgevoice_export.statistics import metrics
 from edgevoice_export.statistics.metrics import Estimate
 
-GROUPS: dict[str, dict[str, Callable[[Entry], bool]]] = {
-    "sex": {"F": lambda entry: entry.sex == "F", "M": lambda entry: entry.sex == "M"},
-    "age": {
-        "under 40": lambda entry: entry.age is not None and entry.age < 40,
-        "40 to 59": lambda entry: entry.age is not None and 40 <= entry.age < 60,
-        "60 and over": lambda entry: entry.age is not None and entry.age >= 60,
-    },
-    "severity": {
-        "under 15": lambda entry: entry.severity is not None and entry.severity < 15,
-        "15 to 35": lambda entry: entry.severity is not None and 15 <= entry.severity < 35,
-        "35 and over": lambda entry: entry.severity is not None and entry.severity >= 35,
-    },
+# Each group's name, and the value from which it starts.
+BANDS = {
+    "age": {"under 40": 0, "40 to 59": 40, "60 and over": 60},
+    "severity": {"under 15": 0, "15 to 35": 15, "35 and over": 35},
 }
 HEADLINES = {
     "auc": "AUC",
@@ -115,24 +107,24 @@ def _confusion(recordings: Sequence[Recording], verdicts: Verdicts) -> Findings:
     return Findings(facts, [Table("Decisions", ["", *outcomes], rows, note)])
 
 
+def _group_of(entry: Entry, kind: str) -> str | None:
+    value = getattr(entry, kind)
+    if value is None or isinstance(value, str):
+        return value
+    return [name for name, lowest in BANDS[kind].items() if value >= lowest][-1]
+
+
 def _groups(entries: Sequence[Entry], verdicts: Verdicts) -> Findings:
-    facts: dict[str, dict[str, Any]] = {f"by_{kind}": {} for kind in GROUPS}
+    facts: dict[str, dict[str, Any]] = {}
     rows = []
-    for kind, groups in GROUPS.items():
-        for name, belongs in groups.items():
-            if members := [index for index, entry in enumerate(entries) if belongs(entry)]:
-                found = facts[f"by_{kind}"][name] = _rates(
-                    [entries[i] for i in members], verdicts.at(np.array(members))
-                )
+    for kind, names in {"sex": "FM", **BANDS}.items():
+        groups = facts[f"by_{kind}"] = {}
+        for name in names:
+            if members := [index for index, entry in enumerate(entries) if _group_of(entry, kind) == name]:
+                found = groups[name] = _rates([entries[i] for i in members], verdicts.at(np.array(members)))
+                counts = (str(found[key]) for key in CLASS_NAMES)
                 estimates = (estimate_text(found[key]) for key in ("auc", "sensitivity", "specificity"))
-                rows.append(
-                    [
-                        f"{kind.capitalize()} {name}",
-                        str(found["normal"]),
-                        str(found["pathological"]),
-                        *estimates,
-                    ]
-                )
+                rows.append([f"{kind.capitalize()} {name}", *counts, *estimates])
     header = ["", "Normal", "Pathological", "AUC", "Sensitivity", "Specificity"]
     return Findings(facts, [Table("By group", header, rows)] if rows else [])
 

@@ -119,12 +119,8 @@ def _one_class(variables: _Variables, name: str, feature_count: int, symbol_coun
             f"{name}_transitions", "states x states", *states, *states
         )
     if symbol_count:
-        return {
-            **arrays,
-            "emissions": variables.probabilities(
-                f"{name}_emissions", "states x symbols", *states, symbol_count
-            ),
-        }
+        emissions = variables.probabilities(f"{name}_emissions", "states x symbols", *states, symbol_count)
+        return {**arrays, "emissions": emissions}
     if states and f"{name}_weights" not in variables.values:
         weights = np.ones((*states, 1))
     else:
@@ -132,25 +128,16 @@ def _one_class(variables: _Variables, name: str, feature_count: int, symbol_coun
     means = variables.shaped(
         f"{name}_means", f"{axes}components x the stated features", *weights.shape, feature_count
     )
-    return {
-        **arrays,
-        "weights": weights,
-        "means": means,
-        "variances": _variances(variables, f"{name}_covariances", means),
-    }
+    variances = _variances(variables, f"{name}_covariances", means)
+    return {**arrays, "weights": weights, "means": means, "variances": variances}
 
 
 def _padded_pair(name: str, pair: list[Float64]) -> Float64:
     """The smaller class gains components of no weight, and states that are never reached."""
     shape = np.maximum(pair[0].shape, pair[1].shape)
-    padded = np.stack(
-        [
-            np.pad(
-                own, [(0, extra) for extra in shape - own.shape], constant_values=float(name == "variances")
-            )
-            for own in pair
-        ]
-    )
+    filler = float(name == "variances")
+    widths = [[(0, extra) for extra in shape - own.shape] for own in pair]
+    padded = np.stack([np.pad(*own, constant_values=filler) for own in zip(pair, widths, strict=True)])
     if name not in ("means", "variances"):
         padded[..., 0] += padded.sum(axis=-1) == 0
     return padded
@@ -167,11 +154,8 @@ def _second_stage(variables: _Variables) -> tuple[float, tuple[float, float], di
             raise ModelError("'band' must give the lower score first. Higher scores are more pathological.")
     if not has_stage:
         return threshold, band, None
-    spread = (
-        variables.shaped("statistic_spread", "one number", 1).item()
-        if "statistic_spread" in variables.values
-        else 1.0
-    )
+    has_spread = "statistic_spread" in variables.values
+    spread = variables.shaped("statistic_spread", "one number", 1).item() if has_spread else 1.0
     cut = variables.shaped("statistic_threshold", "one number", 1).item()
     return sum(band) / 2, band, SecondStage(variables.text("statistic"), cut, spread, *band)._asdict()
 

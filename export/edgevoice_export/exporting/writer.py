@@ -14,7 +14,7 @@ from edgevoice.model import Model
 from edgevoice.model_data import ModelData
 from edgevoice.scorers.onnx_graph import OnnxScorer, graph_input
 from edgevoice.take import Take
-from edgevoice_export.exporting.reference import REFERENCES
+from edgevoice_export.methods import method_module
 
 Location = str | os.PathLike[str]
 
@@ -43,7 +43,7 @@ def _probe_waveform(rate: int, rng: np.random.Generator) -> Take:
 
 
 def _verify(original: ModelData, model: Model, graph: OnnxScorer | None) -> None:
-    reference, rng = REFERENCES[original.method], np.random.default_rng(0)
+    reference, rng = method_module(original.method, "reference"), np.random.default_rng(0)
     arrays = {name: array.astype(np.float64) for name, array in original.arrays.items()}
     original = original._replace(arrays=arrays)
     for probe in reference.probes(arrays, rng):

@@ -12,6 +12,7 @@ from edgevoice_export.corpus.splits import labels_of, speaker_numbers
 Z_95 = 1.959964
 AGE_MATCH_YEARS = 5
 BOOTSTRAP_DRAWS = 1000
+BAND_ERROR_RATE = 0.25
 
 
 class Estimate(NamedTuple):
@@ -68,12 +69,10 @@ def auc(scores: Float64, labels: Flags) -> float:
 
 def auc_estimate(scores: Float64, entries: Sequence[Entry]) -> Estimate | None:
     """None where a class is missing."""
+    if not entries:
+        return None
     labels = labels_of(entries)
-    return (
-        _from_draws(*_wins_and_pairs(scores, speaker_bootstrap(entries), labels, ~labels))
-        if entries
-        else None
-    )
+    return _from_draws(*_wins_and_pairs(scores, speaker_bootstrap(entries), labels, ~labels))
 
 
 def age_matched_auc(scores: Float64, entries: Sequence[Entry]) -> Estimate | None:
@@ -119,3 +118,16 @@ def most_accurate_threshold(scores: Float64, labels: Flags) -> float:
     """By balanced accuracy, so that the corpus's mix of classes does not move it."""
     thresholds, false_referrals, misses = error_curves(scores, labels)
     return float(thresholds[np.argmin(false_referrals + misses)])
+
+
+def uncertain_band(
+    scores: Float64, labels: Flags, error_rate: float = BAND_ERROR_RATE
+) -> tuple[float, float]:
+    """From the score that refers this share of normal voices to the one that passes this share of the others.
+
+    The scores must be out of fold, because a model separates its own training data too well. Where errors
+    are more frequent than `error_rate`, the band shrinks to the equal-error threshold.
+    """
+    low, high = np.quantile(scores[~labels], 1 - error_rate), np.quantile(scores[labels], error_rate)
+    threshold, _ = equal_error_point(scores, labels)
+    return (float(low), float(high)) if low < high else (threshold, threshold)

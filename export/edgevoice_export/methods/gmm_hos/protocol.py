@@ -10,26 +10,18 @@ from scipy.stats import mannwhitneyu
 
 from edgevoice.scorers.gmm_hos import STATISTICS
 from edgevoice_export.corpus.recordings import Recording, usable_examples
-from edgevoice_export.corpus.splits import labels_of, random_splits
+from edgevoice_export.corpus.splits import labels_of
 from edgevoice_export.evaluation import figures
 from edgevoice_export.evaluation.findings import Figure, Findings, Table
-from edgevoice_export.evaluation.repeats import accuracy_text, mean_rates, split_rates
-from edgevoice_export.evaluation.scoring import Trial, Verdicts, entries_of
+from edgevoice_export.evaluation.repeats import accuracy_text, mean_rates, repeated_trials, split_rates
+from edgevoice_export.evaluation.scoring import Trial, Verdicts
 from edgevoice_export.methods.gmm_hos.trainer import MIXTURE_COUNTS, GmmHosTrainer, statistic_threshold
-from edgevoice_export.progress import in_parallel
-from edgevoice_export.training.band import uncertain_band
+from edgevoice_export.statistics.metrics import uncertain_band
+from edgevoice_export.training.folds import in_parallel
 
 SPLIT_COUNT = 5
-HEADER = (
-    "",
-    "Normal as N / P",
-    "Pathological as N / P",
-    "Accuracy",
-    "Specificity",
-    "Sensitivity",
-    "AUC",
-    "EER",
-)
+CONFUSION_HEADER = "Normal as N / P", "Pathological as N / P"
+RATES = {"specificity": "Specificity", "sensitivity": "Sensitivity", "auc": "AUC", "eer": "EER"}
 NOTE = f"Percentages: means over {SPLIT_COUNT} random 70/30 splits by speaker, with a 95 % margin."
 
 # The number of mixtures, or None for no GMM; and the statistic, or "none".
@@ -67,16 +59,9 @@ def _table(title: str, systems: Sequence[dict[str, Any]]) -> Table:
             f"{specificity:.1f} / {100 - specificity:.1f}",
             f"{100 - sensitivity:.1f} / {sensitivity:.1f}",
         )
-        percentages = (f"{100 * rates[key]:.1f}" for key in ("specificity", "sensitivity", "auc", "eer"))
-        rows.append(
-            [
-                _system_name(rates["mixtures"], rates["statistic"]),
-                *confusion,
-                accuracy_text(rates),
-                *percentages,
-            ]
-        )
-    return Table(title, HEADER, rows, NOTE)
+        name = _system_name(rates["mixtures"], rates["statistic"])
+        rows.append([name, *confusion, accuracy_text(rates), *(f"{100 * rates[key]:.1f}" for key in RATES)])
+    return Table(title, ["", *CONFUSION_HEADER, "Accuracy", *RATES.values()], rows, NOTE)
 
 
 def _statistics_by_class(recordings: Sequence[Recording]) -> Findings:
@@ -99,11 +84,8 @@ def _statistics_by_class(recordings: Sequence[Recording]) -> Findings:
 
 def run_protocol(trainer: GmmHosTrainer, recordings: Sequence[Recording], full: bool) -> Findings:
     """It is quick, so it is always run in full."""
-    trials = [
-        Trial.of(recordings, split)
-        for split in random_splits(entries_of(recordings), SPLIT_COUNT, trainer.seed)
-    ]
-    outcomes = in_parallel(partial(_run_trial, trainer), trials, "The paper's protocol")
+    trials = repeated_trials(recordings, SPLIT_COUNT, trainer.seed)
+    outcomes = in_parallel(partial(_run_trial, trainer), trials, "splits")
     tables: dict[str, list[dict[str, Any]]] = {"gmm": [], "statistics": [], "two_stage": []}
     for mixtures, statistic in outcomes[0]:
         splits = [

@@ -8,7 +8,6 @@ import numpy as np
 
 from edgevoice.arrays import Contours, Flags, Float64, Samples
 from edgevoice.audio.resample import resample
-from edgevoice.cli.values import between
 from edgevoice.core.mixtures import Mixtures
 from edgevoice.features.mfcc import MfccSettings, mfcc_and_moments
 from edgevoice.model_data import ModelData
@@ -16,9 +15,14 @@ from edgevoice.scorers.gmm_hos import STATISTICS, GmmHosFeatures, GmmHosScorer, 
 from edgevoice.take import Take
 from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.splits import labels_of
-from edgevoice_export.methods import by_class, option, out_of_fold_scores
-from edgevoice_export.statistics.metrics import equal_error_point, most_accurate_threshold
-from edgevoice_export.training.band import BAND_ERROR_RATE, uncertain_band
+from edgevoice_export.statistics.metrics import (
+    BAND_ERROR_RATE,
+    equal_error_point,
+    most_accurate_threshold,
+    uncertain_band,
+)
+from edgevoice_export.training import by_class, option
+from edgevoice_export.training.folds import out_of_fold_scores
 from edgevoice_export.training.mixtures import train_gmm, variance_floors
 
 FEATURES = MfccSettings()
@@ -49,11 +53,9 @@ def _labels(examples: Sequence[Example[Analysis]]) -> Flags:
 
 @dataclass(frozen=True)
 class GmmHosTrainer:
-    mixtures: int = option(16, "Gaussians in each class's mixture", type=between(1, 256))
+    mixtures: int = option(16, "Gaussians in each class's mixture", within=(1, 256))
     second_stage: str = option("kurtosis", "what decides inside the band", choices=[*STATISTICS, "none"])
-    band_percent: float = option(
-        100 * BAND_ERROR_RATE, "error rate at the band's ends", type=between(0.0, 100.0)
-    )
+    band_percent: float = option(100 * BAND_ERROR_RATE, "error rate at the band's ends", within=(0.0, 100.0))
     seed: int = 0
 
     min_rate_hz = FEATURES.rate_hz

@@ -11,13 +11,12 @@ import numpy as np
 
 from edgevoice.features.dynamic import FEATURE_NAMES
 from edgevoice_export.corpus.recordings import Recording, usable_examples
-from edgevoice_export.corpus.splits import random_splits, speaker_folds
+from edgevoice_export.corpus.splits import speaker_folds
 from edgevoice_export.evaluation import figures
 from edgevoice_export.evaluation.findings import Figure, Findings, Table, estimate_text
-from edgevoice_export.evaluation.ranking import ranking_findings
-from edgevoice_export.evaluation.repeats import accuracy_text, mean_rates, split_rates
+from edgevoice_export.evaluation.repeats import accuracy_text, mean_rates, repeated_trials, split_rates
 from edgevoice_export.evaluation.scoring import Trial, Verdicts, cross_validate, entries_of
-from edgevoice_export.methods import INNER_FOLDS
+from edgevoice_export.methods.hmm.relevance import ranking_findings
 from edgevoice_export.methods.hmm.trainer import (
     MAP_THRESHOLD,
     STATE_COUNTS,
@@ -25,9 +24,9 @@ from edgevoice_export.methods.hmm.trainer import (
     HmmTrainer,
     Shape,
 )
-from edgevoice_export.progress import in_parallel
 from edgevoice_export.statistics import metrics
 from edgevoice_export.training.codebook import standardised, train_codebook
+from edgevoice_export.training.folds import INNER_FOLDS, in_parallel
 
 SPLIT_COUNT = 11
 ORDERS = ("descending", "ascending", "random")
@@ -52,13 +51,10 @@ def _run_trial(
 def _sweep(
     trainer: HmmTrainer, recordings: Sequence[Recording], orders: Sequence[str], counts: Sequence[int]
 ) -> Sweep:
-    trials = [
-        Trial.of(recordings, split)
-        for split in random_splits(entries_of(recordings), SPLIT_COUNT, trainer.seed)
-    ]
+    trials = repeated_trials(recordings, SPLIT_COUNT, trainer.seed)
     shapes = trainer.sweep_shapes(counts)
     jobs = [(order, number, trial) for order in orders for number, trial in enumerate(trials)]
-    outcomes = in_parallel(partial(_run_trial, trainer, shapes), jobs, "The paper's sweep")
+    outcomes = in_parallel(partial(_run_trial, trainer, shapes), jobs, "splits")
     return {
         (order, shape): mean_rates(splits)
         for index, order in enumerate(orders)
@@ -94,11 +90,8 @@ def _sweep_parts(
             name: np.array([100 * sweep[order, Shape(count, *model)]["accuracy"] for count in counts])
             for model, name in models.items()
         }
-        parts.append(
-            figures.against_feature_count(
-                f"Features added in {order} order of relevance.", "Accuracy (%)", counts, lines
-            )
-        )
+        caption = f"Features added in {order} order of relevance."
+        parts.append(figures.against_feature_count(caption, "Accuracy (%)", counts, lines))
     return parts
 
 
@@ -114,17 +107,12 @@ def _codebook_cost(trainer: HmmTrainer, recordings: Sequence[Recording], counts:
         train_codebook(ranked[:count], TIMED_SYMBOLS, np.random.default_rng(seed))
         seconds[count] += (time.perf_counter() - start) / TIMED_SEEDS
     rows = [
-        [
-            f"{count} features",
-            f"{1000 * seconds[count]:.0f}",
-            f"{100 * (1 - seconds[count] / seconds[counts[-1]]):.0f}",
-        ]
-        for count in (*TABLE_FEATURE_COUNTS, counts[-1])
+        [f"{count} features", f"{1000 * own:.0f}", f"{100 * (1 - own / seconds[counts[-1]]):.0f}"]
+        for count, own in seconds.items()
+        if count in (*TABLE_FEATURE_COUNTS, counts[-1])
     ]
-    title, line = (
-        f"Time to train a codebook of {TIMED_SYMBOLS}",
-        {"all recordings": 1000 * np.array(list(seconds.values()))},
-    )
+    title = f"Time to train a codebook of {TIMED_SYMBOLS}"
+    line = {"all recordings": 1000 * np.array(list(seconds.values()))}
     parts: list[Table | Figure] = [Table(title, ["", "Milliseconds", "Saving (%)"], rows)]
     parts.append(figures.against_feature_count(f"{title}.", "Milliseconds", counts, line))
     return Findings({str(count): value for count, value in seconds.items()}, parts)
@@ -141,17 +129,8 @@ def _nested(trainer: HmmTrainer, recordings: Sequence[Recording]) -> Findings:
     }
     rows = [["Nested cross-validation", *map(estimate_text, facts.values())]]
     note = "Each fold's options were chosen by a sweep over the other folds alone, as --tune does."
-    return Findings(
-        facts,
-        [
-            Table(
-                "The sweep's choice, on speakers that it did not see",
-                ["", "AUC", "Age-matched AUC"],
-                rows,
-                note,
-            )
-        ],
-    )
+    title = "The sweep's choice, on speakers that it did not see"
+    return Findings(facts, [Table(title, ["", "AUC", "Age-matched AUC"], rows, note)])
 
 
 def run_protocol(trainer: HmmTrainer, recordings: Sequence[Recording], full: bool) -> Findings:

@@ -10,7 +10,6 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from edgevoice.arrays import AnyArray, Contours, Float64, Indices, Samples
-from edgevoice.cli.values import between
 from edgevoice.core.codebook import nearest_codewords
 from edgevoice.core.markov import Chain
 from edgevoice.features.dynamic import FEATURE_NAMES, DynamicSettings
@@ -20,14 +19,13 @@ from edgevoice.scorers.hmm import MAX_STATES
 from edgevoice.take import Take
 from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.splits import Split, labels_of, speaker_folds
-from edgevoice_export.methods import INNER_FOLDS, by_class, option, out_of_fold_scores
-from edgevoice_export.progress import in_parallel
-from edgevoice_export.statistics.metrics import auc
-from edgevoice_export.training.band import uncertain_band
+from edgevoice_export.methods.hmm.relevance import VARIANCE_SHARE, feature_relevance
+from edgevoice_export.statistics.metrics import auc, uncertain_band
+from edgevoice_export.training import by_class, option
 from edgevoice_export.training.codebook import standardiser, train_codebook
+from edgevoice_export.training.folds import INNER_FOLDS, in_parallel, out_of_fold_scores
 from edgevoice_export.training.markov import Takes, train_continuous, train_discrete
 from edgevoice_export.training.mixtures import variance_floors
-from edgevoice_export.training.relevance import VARIANCE_SHARE, feature_relevance
 
 Examples = Sequence[Example[Contours]]
 
@@ -45,9 +43,7 @@ class Shape(NamedTuple):
 
 
 def _feature_option(default: int) -> int:
-    return option(
-        default, "how many of the best-ranked features to keep", type=between(1, len(FEATURE_NAMES))
-    )
+    return option(default, "how many of the best-ranked features to keep", within=(1, len(FEATURE_NAMES)))
 
 
 def _stacked(chains: Sequence[Chain], emitters: Sequence[dict[str, Any]]) -> dict[str, AnyArray]:
@@ -61,13 +57,11 @@ def _stacked(chains: Sequence[Chain], emitters: Sequence[dict[str, Any]]) -> dic
 @dataclass(frozen=True)
 class HmmTrainer(ABC):
     features: int = 0  # each kind has its own default
-    states: int = option(3, "hidden states", type=between(1, MAX_STATES))
+    states: int = option(3, "hidden states", within=(1, MAX_STATES))
     variance_share: float = option(
-        VARIANCE_SHARE, "variance covered by the ranking's directions", type=between(0.01, 1.0)
+        VARIANCE_SHARE, "variance covered by the ranking's directions", within=(0.01, 1.0)
     )
-    tune: bool = option(
-        False, "choose the other options by a sweep inside the training data", action="store_true"
-    )
+    tune: bool = option(False, "choose the other options by a sweep inside the training data")
     seed: int = 0
 
     min_rate_hz = DynamicSettings().rate_hz
@@ -137,7 +131,7 @@ class HmmTrainer(ABC):
     def _swept_aucs(self, examples: Examples, shapes: Sequence[Shape]) -> list[float]:
         entries = [entry for entry, _ in examples]
         folds = speaker_folds(entries, INNER_FOLDS, self.seed)
-        scores = in_parallel(partial(self._sweep_fold, examples, shapes), folds, "Sweeping")
+        scores = in_parallel(partial(self._sweep_fold, examples, shapes), folds, "folds")
         labels = labels_of(entries)[np.concatenate([fold.test for fold in folds])]
         return [auc(own, labels) for own in np.concatenate(scores, axis=1)]
 
@@ -165,7 +159,7 @@ class DiscreteHmmTrainer(HmmTrainer):
     """The defaults are the paper's most accurate discrete model."""
 
     features: int = _feature_option(25)
-    codebook: int = option(64, "symbols in the codebook", type=between(2, 4096))
+    codebook: int = option(64, "symbols in the codebook", within=(2, 4096))
 
     method, size_unit, sizes = "hmm-discrete", "symbols", (64, 128)
     feature_counts = (1, 3, 5, 9, 13, 18, 25, 32, 48)
@@ -200,9 +194,9 @@ class ContinuousHmmTrainer(HmmTrainer):
     """The defaults are the paper's most accurate continuous model."""
 
     features: int = _feature_option(21)
-    mixtures: int = option(2, "Gaussians in each state", type=between(1, 256))
+    mixtures: int = option(2, "Gaussians in each state", within=(1, 256))
     variance_floor: float = option(
-        FLOOR_SHARES[0], "least variance, as a share of the feature's", type=between(1e-6, 10.0)
+        FLOOR_SHARES[0], "least variance, as a share of the feature's", within=(1e-6, 10.0)
     )
 
     method, size_unit, sizes = "hmm-continuous", "Gaussians", (2, 3, 4)

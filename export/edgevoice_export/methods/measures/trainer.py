@@ -9,7 +9,6 @@ import numpy as np
 
 from edgevoice.arrays import AnyArray, Flags, Float32, Float64, Samples
 from edgevoice.audio.resample import resample
-from edgevoice.cli.values import between
 from edgevoice.measures.clinical import Measures, measure_take
 from edgevoice.model_data import ModelData
 from edgevoice.scorers.measures import EVERYONE, FEATURE_SETTINGS, MeasuresScorer
@@ -18,8 +17,9 @@ from edgevoice.take import Take
 from edgevoice.take.judge import cut_take
 from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.splits import labels_of, speaker_folds
-from edgevoice_export.methods import INNER_FOLDS, option
+from edgevoice_export.training import option
 from edgevoice_export.training.channels import random_kiosk, record_in
+from edgevoice_export.training.folds import INNER_FOLDS
 
 # The shares of normal takes, copies included, whose out-of-fold scores lie under each.
 THRESHOLD_SHARE, BAND_SHARES = 0.90, (0.80, 0.97)
@@ -84,7 +84,7 @@ def _normal_ranges(examples: Examples) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class MeasuresTrainer:
-    copies: int = option(8, "copies of each recording made in simulated kiosks", type=between(0, 100))
+    copies: int = option(8, "copies of each recording made in simulated kiosks", within=(0, 100))
     seed: int = 0
 
     min_rate_hz = RATE_HZ

@@ -1,17 +1,19 @@
-"""Builds ONNX graphs from expressions that read like numpy."""
+"""What the methods' graphs share: ONNX operators as expressions that read like numpy."""
 
 from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
 from edgevoice.arrays import AnyArray
+from edgevoice.core.mixtures import Mixtures
 
 OPSET, IR_VERSION = 17, 8
 FLOAT, INT64, BOOL = onnx.TensorProto.FLOAT, onnx.TensorProto.INT64, onnx.TensorProto.BOOL
+FARTHEST_FEATURE = 1e7  # beyond this, squared distances could overflow
 
 
 class Tensor:
@@ -94,3 +96,27 @@ class Graph:
             self._nodes.append(helper.make_node("Identity", [tensor.name], [output_name]))
         ports = [helper.make_tensor_value_info(key, kind, shape) for key, (_, kind, shape) in outputs.items()]
         return helper.make_graph(self._nodes, name, self._inputs, ports, self._constants)
+
+
+class Scoring(NamedTuple):
+    """What a method's graph gives."""
+
+    score: Tensor
+    stage_names: list[str]
+    stage: Tensor | int = 0
+
+
+def frame_input(graph: Graph, feature_count: int) -> Tensor:
+    return graph.input("features", "frames", feature_count).op("Clip", -FARTHEST_FEATURE, FARTHEST_FEATURE)
+
+
+def log_likelihoods(features: Tensor, mixtures: Mixtures) -> Tensor:
+    """[frame, mixture]."""
+    distances: Tensor = (features.expand(1, 2) - mixtures.means) * mixtures.scales
+    terms: Tensor = (distances * distances).sum(3).op("Neg") + mixtures.log_constants
+    return terms.log_sum_exp(2)
+
+
+def class_ratio(by_class: Tensor) -> Tensor:
+    """Pathological less normal, along the last axis."""
+    return by_class.op("Gather", 1, axis=-1) - by_class.op("Gather", 0, axis=-1)

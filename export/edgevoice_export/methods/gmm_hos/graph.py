@@ -1,16 +1,24 @@
-"""The first paper's front end as ONNX operators, so that its graph needs nothing but a waveform."""
+"""The two stages and their front end as ONNX operators, so that the graph needs nothing but a waveform."""
 
 import numpy as np
 
 from edgevoice.features.mfcc import DELTA_REACH_FRAMES, POWER_FLOOR, MfccSettings, mfcc_tables
-from edgevoice.scorers.gmm_hos import Statistic
-from edgevoice_export.exporting.graph import Tensor
+from edgevoice.scorers.gmm_hos import STATISTICS, GmmHosScorer, Statistic
+from edgevoice_export.methods.graph import (
+    INT64,
+    Graph,
+    Scoring,
+    Tensor,
+    class_ratio,
+    frame_input,
+    log_likelihoods,
+)
 
 # As in the kernels.
 LPC_NOISE_FLOOR, SILENT_VARIANCE = 1e-5, 1e-18
 
 
-def windowed_frames(waveform: Tensor, settings: MfccSettings) -> Tensor:
+def _windowed_frames(waveform: Tensor, settings: MfccSettings) -> Tensor:
     """[frame, sample]."""
     end = waveform.op("Size") - (settings.frame_samples - 1)
     starts = waveform.graph.op("Range", 0, end, settings.hop_samples)
@@ -31,7 +39,7 @@ def _deltas(features: Tensor) -> Tensor:
     return sum(terms[1:], terms[0])
 
 
-def mfcc(frames: Tensor, settings: MfccSettings) -> Tensor:
+def _mfcc(frames: Tensor, settings: MfccSettings) -> Tensor:
     """[frame, feature]."""
     _, filters, basis = mfcc_tables(settings)
     padded = frames.op("Pad", [0, 0, 0, 2 * (filters.shape[1] - 1) - settings.frame_samples])
@@ -66,7 +74,7 @@ def _lpc_residual(frames: Tensor, order: int, length: int) -> Tensor:
     return sum(terms[1:], terms[0])
 
 
-def mean_statistic(frames: Tensor, statistic: Statistic, settings: MfccSettings) -> Tensor:
+def _mean_statistic(frames: Tensor, statistic: Statistic, settings: MfccSettings) -> Tensor:
     if statistic.lpc_order:
         frames = _lpc_residual(frames, statistic.lpc_order, settings.frame_samples)
     centred = frames - frames.mean(1, keep=True)
@@ -74,3 +82,25 @@ def mean_statistic(frames: Tensor, statistic: Statistic, settings: MfccSettings)
     standard = variance.op("Greater", SILENT_VARIANCE).op("Where", centred / variance.op("Sqrt"), 0.0)
     mean = standard.op("Pow", statistic.moment_row + 2.0).mean(1).mean(0)
     return mean.op("Abs") if statistic.unsigned else mean
+
+
+def scoring(graph: Graph, scorer: GmmHosScorer) -> Scoring:
+    settings, stage = scorer.feature_settings, scorer.second_stage
+    if isinstance(settings, MfccSettings):
+        frames = _windowed_frames(graph.input("waveform", "samples"), settings)
+        features = _mfcc(frames, settings)
+    else:
+        features = frame_input(graph, settings.feature_count)
+    ratio = class_ratio(log_likelihoods(features, scorer.mixtures)).mean(0)
+    if not (stage and isinstance(settings, MfccSettings)):
+        return Scoring(ratio, ["gmm"])
+    statistic = STATISTICS[stage.statistic]
+    margin = (_mean_statistic(frames, statistic, settings) - stage.threshold) * (
+        statistic.direction / stage.spread
+    )
+    within = (
+        margin.op("Softsign") * ((stage.band_high - stage.band_low) / 2)
+        + (stage.band_low + stage.band_high) / 2
+    )
+    in_band = ratio.op("Greater", stage.band_low).op("And", ratio.op("Less", stage.band_high))
+    return Scoring(in_band.op("Where", within, ratio), ["gmm", stage.statistic], in_band.op("Cast", to=INT64))

@@ -1,12 +1,17 @@
 """The second paper's weights of dynamic features, from the principal directions of whole contours."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from edgevoice.arrays import Contours, Float64, Indices
+from edgevoice.features.dynamic import FEATURE_NAMES, STATIC_NAMES
+from edgevoice_export.evaluation.findings import Figure, Findings, Table
 from edgevoice_export.training.codebook import standardiser
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 CONTOUR_POINTS = 50
 VARIANCE_SHARE = 0.5
@@ -54,3 +59,33 @@ def feature_relevance(
     directions = vectors.T @ gram_vectors[:, :count]
     weights = (np.abs(directions) @ np.sqrt(eigenvalues[:count])).reshape(-1, point_count).sum(axis=1)
     return Relevance(weights / (weights.sum() or 1), count)
+
+
+def _bars(weights: Float64) -> Figure:
+    def draw(axes: "Axes") -> None:
+        for order, name in enumerate(("static", "delta", "double delta")):
+            own = slice(order * len(STATIC_NAMES), (order + 1) * len(STATIC_NAMES))
+            axes.bar(FEATURE_NAMES[own], 100 * weights[own], label=name)
+        axes.tick_params("x", rotation=90, labelsize=8)
+        axes.set(ylabel="Weight (%)", xmargin=0.01)
+
+    return Figure("The relevance of each feature.", draw, 9.4)
+
+
+def ranking_findings(
+    takes: Sequence[Contours], variance_share: float, point_count: int = CONTOUR_POINTS
+) -> Findings:
+    relevance = feature_relevance(takes, variance_share, point_count)
+    ranking = [
+        {"feature": FEATURE_NAMES[row], "weight": float(relevance.weights[row])} for row in relevance.ranking
+    ]
+    static_count = int((relevance.ranking[: len(STATIC_NAMES)] < len(STATIC_NAMES)).sum())
+    rows = [[f"{rank:2}. {own['feature']}", f"{own['weight']:.2%}"] for rank, own in enumerate(ranking, 1)]
+    note = (
+        f"{relevance.direction_count} principal directions cover {variance_share:.0%} of the variance. "
+        f"Of the first {len(STATIC_NAMES)} features, {static_count} are static."
+    )
+    facts = {"ranking": ranking, "directions": relevance.direction_count, "static_in_first_16": static_count}
+    return Findings(
+        facts, [_bars(relevance.weights), Table("Features by relevance", ["", "Weight"], rows, note)]
+    )
