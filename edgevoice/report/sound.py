@@ -1,62 +1,59 @@
-"""A recording's waveform and spectrogram on one time axis, with the span analysed marked."""
+"""Works out a recording's waveform and spectrogram on one time axis, for the template to draw."""
 
 import base64
 import math
 import struct
 import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from edgevoice.arrays import AnyArray, Samples
 from edgevoice.audio.resample import resample
-from edgevoice.pages import Markup, element
-from edgevoice.report.drawing import box, label, line, svg
 
-LONGEST_SHOWN_S = 20.0
+SHORTEST_SHOWN_S, LONGEST_SHOWN_S = 0.01, 20.0
 TOP_HZ = 5000
 WINDOW_SAMPLES, FFT_SAMPLES = 320, 512  # 32 ms resolves the harmonics of a low voice
 DEPTH_DB = 70
 COLUMNS = 640
-LEFT, WIDTH = 50, 640
-WAVE_TOP, WAVE_HEIGHT = 18, 56
-SPECTRUM_TOP, SPECTRUM_HEIGHT = 82, 130
-BOTTOM = SPECTRUM_TOP + SPECTRUM_HEIGHT
 
 
-def signal_figure(samples: Samples, rate: int, span_s: tuple[float, float] | None) -> Markup:
+class SignalFigure(NamedTuple):
+    """Places along the time axis are shares of its length."""
+
+    outline: str  # the waveform as an SVG polygon, from -100 to 100
+    peak: float
+    spectrogram: str  # a data address
+    spans: list[tuple[float, float]]  # those that were analysed
+    ticks: list[tuple[float, float]]  # seconds, and their place
+    caption: str
+    columns: int = COLUMNS
+    top_khz: int = TOP_HZ // 1000
+
+
+def signal_figure(samples: Samples, rate: int, spans_s: Sequence[tuple[float, float]]) -> SignalFigure | None:
     duration_s = len(samples) / rate
-    start_s = max(0.0, min(sum(span_s or ()) / 2 - LONGEST_SHOWN_S / 2, duration_s - LONGEST_SHOWN_S))
+    if duration_s < SHORTEST_SHOWN_S:
+        return None
+    middle_s = sum(spans_s[0]) / 2 if spans_s else 0
+    start_s = max(0.0, min(middle_s - LONGEST_SHOWN_S / 2, duration_s - LONGEST_SHOWN_S))
     end_s = min(duration_s, start_s + LONGEST_SHOWN_S)
     shown = np.nan_to_num(samples[round(start_s * rate) : round(end_s * rate)], posinf=0, neginf=0)
     peak = float(np.abs(shown).max())
     shown /= peak or 1
 
-    def x_of(time_s: float) -> float:
-        return LEFT + WIDTH * (time_s - start_s) / (end_s - start_s)
+    def place(time_s: float) -> float:
+        return (time_s - start_s) / (end_s - start_s)
 
-    parts = [_waveform(shown), _spectrogram(shown, rate)]
-    parts += [box(LEFT, WAVE_TOP, WIDTH, WAVE_HEIGHT, "frame")]
-    parts += [box(LEFT, SPECTRUM_TOP, WIDTH, SPECTRUM_HEIGHT, "frame")]
-    if span_s:
-        left, right = map(x_of, span_s)
-        parts.insert(0, box(left, WAVE_TOP, right - left, WAVE_HEIGHT, "shade"))
-        parts += [line(x, WAVE_TOP - 3, x, BOTTOM, "edge") for x in (left, right)]
-        middle = min(max((left + right) / 2, LEFT + 70), LEFT + WIDTH - 70)
-        parts.append(label(middle, WAVE_TOP - 6, "analysed: {:.2f} to {:.2f} s".format(*span_s)))
-    for value, y in ((peak, WAVE_TOP + 8), (-peak, WAVE_TOP + WAVE_HEIGHT)):
-        parts.append(label(LEFT - 5, y, f"{value:+.2g}", "end"))
-    for hz in range(0, TOP_HZ + 1, 1000):
-        baseline = BOTTOM - (SPECTRUM_HEIGHT - 8) * hz / TOP_HZ
-        parts.append(label(LEFT - 5, baseline, f"{hz // 1000} kHz", "end"))
-    for time_s in _ticks(start_s, end_s):
-        x = x_of(time_s)
-        parts += [line(x, BOTTOM, x, BOTTOM + 4, "frame"), label(x, BOTTOM + 15, f"{time_s:g} s")]
-    part = f" Only {start_s:.0f} to {end_s:.0f} s is shown." if duration_s > LONGEST_SHOWN_S else ""
-    caption = (
-        f"Waveform (full scale is 1) and narrow-band spectrogram of {duration_s:.2f} s at {rate:,} Hz.{part}"
-    )
-    drawing = svg(LEFT + WIDTH + 14, BOTTOM + 18, "Waveform and spectrogram", parts)
-    return element("figure", drawing, element("figcaption", caption))
+    caption = f"Waveform (full scale is 1) and narrow-band spectrogram of {duration_s:.2f} s at {rate:,} Hz."
+    if spans_s:
+        caption += f" Analysed: {', '.join(f'{start:.2f} to {end:.2f}' for start, end in spans_s)} s."
+    if duration_s > LONGEST_SHOWN_S:
+        caption += f" Only {start_s:.0f} to {end_s:.0f} s is shown."
+    spans = [(place(start), place(end)) for start, end in spans_s]
+    ticks = [(time_s, place(time_s)) for time_s in _ticks(start_s, end_s)]
+    return SignalFigure(_outline(shown), peak, _spectrogram(shown, rate), spans, ticks, caption)
 
 
 def _ticks(start_s: float, end_s: float) -> list[float]:
@@ -65,19 +62,15 @@ def _ticks(start_s: float, end_s: float) -> list[float]:
     return [index * step for index in range(math.ceil(start_s / step), math.floor(end_s / step) + 1)]
 
 
-def _waveform(samples: Samples) -> Markup:
+def _outline(samples: Samples) -> str:
     """Each column's extremes, so that no click or clipped peak falls between two columns."""
     starts = np.arange(COLUMNS) * len(samples) // COLUMNS
-    outline = np.concatenate(
-        [np.maximum.reduceat(samples, starts), np.minimum.reduceat(samples, starts)[::-1]]
-    )
-    columns = LEFT + np.arange(COLUMNS) * WIDTH // COLUMNS
-    heights = WAVE_TOP + WAVE_HEIGHT / 2 * (1 - outline)
-    points = map("{},{:.1f}".format, [*columns.tolist(), *columns[::-1].tolist()], heights.tolist())
-    return element("polygon", points=" ".join(points), class_="wave")
+    extremes = [np.maximum.reduceat(samples, starts), np.minimum.reduceat(samples, starts)[::-1]]
+    columns = [*range(COLUMNS), *reversed(range(COLUMNS))]
+    return " ".join(map("{},{:.0f}".format, columns, (-100 * np.concatenate(extremes)).tolist()))
 
 
-def _spectrogram(samples: Samples, rate: int) -> Markup:
+def _spectrogram(samples: Samples, rate: int) -> str:
     narrowed = np.pad(resample(samples - samples.mean(), rate, 2 * TOP_HZ), WINDOW_SAMPLES // 2)
     windows = np.lib.stride_tricks.sliding_window_view(narrowed, WINDOW_SAMPLES)
     count = min(COLUMNS, len(windows) // 40 + 1)  # closer than 4 ms shows nothing more
@@ -85,9 +78,7 @@ def _spectrogram(samples: Samples, rate: int) -> Markup:
     sizes = np.abs(np.fft.rfft(frames * np.hanning(WINDOW_SAMPLES).astype(np.float32), FFT_SAMPLES))
     depths_db = -20 * np.log10(sizes / (sizes.max() or 1) + 1e-9)
     greys = np.clip(depths_db * (15 / DEPTH_DB), 0, 15).round().astype(np.uint8) * 17  # 16 greys pack well
-    source = "data:image/png;base64," + base64.b64encode(grey_png(greys.T[::-1])).decode()
-    size = {"x": LEFT, "y": SPECTRUM_TOP, "width": WIDTH, "height": SPECTRUM_HEIGHT}
-    return element("image", href=source, preserveAspectRatio="none", **size)
+    return "data:image/png;base64," + base64.b64encode(grey_png(greys.T[::-1])).decode()
 
 
 def grey_png(pixels: AnyArray) -> bytes:

@@ -76,7 +76,7 @@ def test_the_ranges_are_of_the_given_sex_and_the_points_add_up(page, tmp_path):
 def test_the_spectrogram_shows_a_tone_at_its_time_and_frequency():
     samples = np.sin(2 * np.pi * 1000 * np.arange(44100) / 44100, dtype=np.float32)
     samples[:22050] = 0
-    encoded = re.search('base64,([^"]+)', signal_figure(samples, 44100, None))[1]
+    encoded = signal_figure(samples, 44100, []).spectrogram.partition(",")[2]
     pixels = imread(io.BytesIO(base64.b64decode(encoded)))
     height, width = pixels.shape
     assert pixels[:, width // 4].min() == 1
