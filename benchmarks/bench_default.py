@@ -9,7 +9,7 @@ import opensmile
 from benchmarks.timing import Row, duration_text, fastest_s, race, real_vowel
 from edgevoice import load_model
 from edgevoice.arrays import Samples
-from edgevoice.take.finder import VowelFinder
+from edgevoice.take.endpointer import Endpointer
 from edgevoice_export.training.channels import REFERENCE, record_in
 
 STREAM_RATE = 48000
@@ -20,7 +20,7 @@ def _room(duration_s: int) -> Samples:
 
 
 def _find(blocks: list[Samples]) -> None:
-    finder = VowelFinder(STREAM_RATE)
+    finder = Endpointer(STREAM_RATE)
     for block in blocks:
         finder.feed(block)
 

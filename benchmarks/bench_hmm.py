@@ -15,6 +15,8 @@ from edgevoice.arrays import AnyArray, Contours
 from edgevoice.core.codebook import nearest_codewords
 from edgevoice.core.markov import Sequences
 from edgevoice.features import DynamicSettings, MfccSettings
+from edgevoice.limits import Limits
+from edgevoice.take import Take
 from edgevoice_export.corpus.manifest import read_corpus
 from edgevoice_export.corpus.recordings import load_recordings, usable_examples
 from edgevoice_export.training import markov, mixtures
@@ -25,10 +27,8 @@ MODES = ("log", "scaling")
 TAKE_FRAMES = 149  # 3 s
 
 
-def _corpus(contours_of: Callable[[Any, int], Contours]) -> markov.Takes:
-    recordings = load_recordings(
-        read_corpus(DATA / "svd"), 16000, lambda _, take: contours_of(take.samples, take.rate)
-    )
+def _corpus(contours_of: Callable[[Take], Contours]) -> markov.Takes:
+    recordings = load_recordings(read_corpus(DATA / "svd"), Limits(16000), lambda _, take: contours_of(take))
     return markov.Takes.join([contours for _, contours in usable_examples(recordings)])
 
 
@@ -128,7 +128,8 @@ def rows() -> Iterator[Row]:
     samples, rng = real_vowel(3, 16000), np.random.default_rng(0)
     smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
     ours, peer = (
-        partial(extract, samples, 16000) for extract in (DynamicSettings().contours, smile.process_signal)
+        lambda: DynamicSettings().contours(Take(samples, 16000)),
+        partial(smile.process_signal, samples, 16000),
     )
     yield race("All 48 features of 3 s at 16 kHz", ours, "openSMILE eGeMAPS", peer)
     contours, lengths = _corpus(DynamicSettings().contours)

@@ -15,6 +15,8 @@ import numpy as np
 
 from benchmarks.timing import Row, duration_text, real_vowel
 from edgevoice.arrays import Samples
+from edgevoice.audio import Audio
+from edgevoice.audio.samples import split_channels
 from edgevoice.cli.listen import ready_model
 from edgevoice.listen.events import Block, VisitEnded
 from edgevoice.listen.settings import Config, VisitSettings
@@ -61,8 +63,10 @@ def judging() -> Iterator[Row]:
         for _ in range(20):
             for first in range(0, len(frames), size):
                 start = time.perf_counter()
-                events = listener.feed(Block(frames[first : first + size], rate))
-                if events and isinstance(events[-1], VisitEnded) and events[-1].takes:
+                events = listener.feed(
+                    Block(Audio(split_channels(frames[first : first + size], range(frames.shape[1])), rate))
+                )
+                if events and isinstance(events[-1], VisitEnded) and events[-1].recordings:
                     times_s.append(time.perf_counter() - start)
         work = f"listen: end detected to result, {vowel_s} s vowel, 48 kHz stereo (median of {len(times_s)})"
         yield Row(work, duration_text(statistics.median(times_s)))

@@ -1,6 +1,6 @@
 """The voice measures beside Praat and openSMILE. Our times include resampling."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import opensmile
@@ -8,7 +8,9 @@ import opensmile
 import edgevoice
 from benchmarks import praat
 from benchmarks.timing import Row, duration_text, fastest_s, race, real_vowel
-from edgevoice.features.noise_contours import NAMES, noise_contours
+from edgevoice.arrays import Contours
+from edgevoice.features.dynamic import NOISE_NAMES, noise_contours
+from edgevoice.take import Take
 
 
 def rows() -> Iterator[Row]:
@@ -26,9 +28,12 @@ def rows() -> Iterator[Row]:
 
     samples = real_vowel(3, 16000)
     smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
-    contours = partial(noise_contours, samples, 16000, 640, 320)
+
+    def contours(names: Sequence[str]) -> Contours:
+        return noise_contours(Take(samples, 16000), len(samples) // 320 - 1, names)
+
     egemaps = partial(smile.process_signal, samples, 16000)
-    yield race("HNR, GNE and NNE contours, 3 s at 16 kHz", partial(contours, NAMES), "eGeMAPS", egemaps)
+    yield race("HNR, GNE and NNE contours, 3 s at 16 kHz", partial(contours, NOISE_NAMES), "eGeMAPS", egemaps)
     yield race(
         "GNE contour, 3 s at 16 kHz", partial(contours, ["gne"]), "Praat", partial(praat.gne, samples, 16000)
     )

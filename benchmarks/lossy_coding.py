@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.timing import DATA
 from edgevoice import load_model, read_audio
-from edgevoice.audio.lossy import Coding
+from edgevoice.audio import Coding
 from edgevoice.model import built_in_names
 
 FILES_A_RUN = 50

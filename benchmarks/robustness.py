@@ -15,9 +15,10 @@ from scipy.special import expit
 
 from benchmarks.timing import DATA
 from edgevoice.arrays import Flags, Float64, Samples
-from edgevoice.audio.read import read_audio
 from edgevoice.audio.resample import resample
+from edgevoice.limits import method_limits
 from edgevoice.model import Model
+from edgevoice.take.recording import read_audio
 from edgevoice_export.corpus.manifest import read_corpus
 from edgevoice_export.corpus.recordings import load_recordings, usable_examples
 from edgevoice_export.corpus.splits import labels_of, speaker_folds
@@ -88,7 +89,7 @@ def _print_calibration(scores: Float64, labels: Flags) -> None:
 def main() -> None:
     trainer = MeasuresTrainer()
     recordings = load_recordings(
-        read_corpus(DATA / "svd" / "manifest.csv"), trainer.min_rate_hz, trainer.extract
+        read_corpus(DATA / "svd" / "manifest.csv"), method_limits("measures"), trainer.extract
     )
     entries = [recording.entry for recording in recordings]
     models: dict[int, Model] = {}

@@ -11,10 +11,12 @@ import numpy as np
 
 from benchmarks.timing import DATA
 from edgevoice.arrays import Float64, Indices, Samples
+from edgevoice.audio import Audio
 from edgevoice.audio.resample import resample
+from edgevoice.limits import Limits
 from edgevoice.scorers.measures_inputs import model_inputs
 from edgevoice.take import Take
-from edgevoice.take.judge import cut_take
+from edgevoice.take.recording import cut_take
 from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.manifest import read_corpus
 from edgevoice_export.corpus.recordings import load_recordings, usable_examples
@@ -34,7 +36,10 @@ def _versions(recording: Samples, take: Take) -> dict[str, list[Any]]:
     """Each method's features of the original, of the training copies and, last, of the reference kiosk's."""
     rng, voice = np.random.default_rng(len(recording)), resample(take.samples, take.rate, RATE_HZ)
     kiosks = [*(random_kiosk(rng) for _ in range(COPIES)), REFERENCE]
-    copies = (cut_take(record_in(kiosk, voice, RATE_HZ, rng), RATE_HZ, 8000) for kiosk in kiosks)
+    copies = (
+        cut_take(Audio((record_in(kiosk, voice, RATE_HZ, rng),), RATE_HZ), Limits(room_after_s=1))
+        for kiosk in kiosks
+    )
     takes = [take, *(own if isinstance(own, Take) else take for own in copies)]
     found = {name: [peer.extract(recording, own) for own in takes] for name, peer in PEERS.items()}
     return {"inputs": [model_inputs(own) for own in takes], **found}
@@ -71,7 +76,7 @@ def _row(name: str, examples: Sequence[Example[Any]], inputs_for: Callable[[Indi
 
 def main() -> None:
     examples = usable_examples(
-        load_recordings(read_corpus(DATA / "svd" / "manifest.csv"), RATE_HZ, _versions)
+        load_recordings(read_corpus(DATA / "svd" / "manifest.csv"), Limits(RATE_HZ), _versions)
     )
     inputs = np.array([features["inputs"] for _, features in examples])
     print(

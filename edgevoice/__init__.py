@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from edgevoice.audio.read import read_audio
     from edgevoice.errors import AudioError, EdgevoiceError, ModelError
     from edgevoice.measures.clinical import measure
     from edgevoice.model import Model, load_model
     from edgevoice.result import Result
+    from edgevoice.take.recording import read_audio
 
 __all__ = [
     "AudioError",
@@ -32,7 +32,7 @@ _MODULES = {
     "load_model": "model",
     "Result": "result",
     "measure": "measures.clinical",
-    "read_audio": "audio.read",
+    "read_audio": "take.recording",
 }
 
 

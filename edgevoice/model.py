@@ -2,18 +2,21 @@
 
 import math
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from edgevoice import blob
-from edgevoice.audio.lossy import CAVEAT, LossySamples, admit
-from edgevoice.audio.samples import as_samples
+from edgevoice.assessment import Assessment, ScoredTake
+from edgevoice.audio import Audio
+from edgevoice.audio.samples import as_audio
 from edgevoice.errors import AudioError, ModelError
+from edgevoice.limits import Limits
 from edgevoice.model_data import ModelData
 from edgevoice.result import Decision, Result
-from edgevoice.scorers import Score, Scorer, make_scorer
+from edgevoice.scorers import Scorer, make_scorer
 from edgevoice.take import Refusal, Take
-from edgevoice.take.judge import cut_take
+from edgevoice.take.recording import cut_take, whole_take
 
 BUILT_IN_FOLDER = Path(__file__).with_name("models")
 DEFAULT_MODEL = "measures"
@@ -22,51 +25,48 @@ DEFAULT_MODEL = "measures"
 class Model:
     """It never changes, and its kernels release the GIL, so one model can serve several threads."""
 
-    def __init__(self, data: ModelData, name: str, scorer: Scorer[Any] | None = None) -> None:
-        self.data, self.name = data, name
-        self.scorer, self._given_scorer = scorer or make_scorer(data), scorer
+    def __init__(self, data: ModelData, name: str, graph: Scorer[Any] | None = None) -> None:
+        """An ONNX `graph` gives the scores in place of the scorer, which still explains them."""
+        self.data, self.name, self.graph = data, name, graph
+        self.scorer = make_scorer(data)
+        self.limits = data.limits(self.scorer.min_rate_hz)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Worker processes get the data, and make their own C structures from it."""
-        return Model, (self.data, self.name, self._given_scorer)
+        return Model, (self.data, self.name, self.graph)
 
     def screen(self, samples: Any, rate: int, *, measures: bool = False) -> Result:
         """Finds the vowel, checks that it can be judged, and decides. `measures` adds the clinical ones."""
-        samples, rate = as_samples(samples, rate)
-        take = cut_take(admit(samples, self.data.method), rate, self.scorer.min_rate_hz)
-        if isinstance(take, Refusal):
-            return Result.unusable(take.reason, take.message, self.name)
-        score, stage = self.score_take(take)
-        found = {}
-        if measures:
-            from edgevoice.measures.clinical import measure_take
-
-            found = measure_take(take)
-        return Result(
-            self.decide(score),
-            score,
-            None,
-            CAVEAT if isinstance(samples, LossySamples) else None,
-            stage,
-            self.is_uncertain(score),
-            take.span_s,
-            found,
-            self.name,
-        )
+        return self.assess(as_audio(samples, rate)).result(measures=measures)
 
     def score(self, samples: Any, rate: int) -> float:
         """The bare method on all of the samples, with no trimming and no checks of the take."""
-        score = self.scorer.score(self.scorer.features(Take(*as_samples(samples, rate)))).value
+        score = self._scored(whole_take(as_audio(samples, rate))).score.value
         if not math.isfinite(score):
             raise AudioError("The samples hold values that are not finite, or far beyond full scale.")
         return score
 
-    def score_take(self, take: Take) -> Score:
+    def assess(self, audio: Audio, limits: Limits | None = None) -> Assessment:
+        """The whole pipeline for one recording, within the model's own limits unless others are given."""
+        return self.assess_takes([cut_take(audio, limits or self.limits)])
+
+    def assess_takes(self, judged: Sequence[Take | Refusal]) -> Assessment:
+        """Scores what a judge has passed. If it passed nothing, the first refusal stands."""
+        takes = tuple(self.score_take(take) for take in judged if isinstance(take, Take))
+        first = judged[0]
+        return Assessment(self, takes, first if isinstance(first, Refusal) and not takes else None)
+
+    def score_take(self, take: Take) -> ScoredTake:
         """Scores a take that has been judged usable."""
-        score = self.scorer.score(self.scorer.features(take))
-        if not math.isfinite(score.value):
+        scored = self._scored(take)
+        if not math.isfinite(scored.score.value):
             raise ModelError(f"The model {self.name} gave no finite score. Its parameters are out of range.")
-        return score
+        return scored
+
+    def _scored(self, take: Take) -> ScoredTake:
+        scorer = self.graph or self.scorer
+        inputs = scorer.features(take)
+        return ScoredTake(take, inputs, scorer.score(inputs))
 
     def decide(self, score: float) -> Decision:
         return "pathological" if score >= self.data.threshold else "normal"

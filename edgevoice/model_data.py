@@ -8,6 +8,7 @@ import numpy as np
 
 from edgevoice.arrays import AnyArray
 from edgevoice.errors import ModelError
+from edgevoice.limits import Limits, method_limits
 
 SUM_TOLERANCE = 1e-4
 
@@ -50,6 +51,18 @@ class ModelData(NamedTuple):
             if array.dtype.kind not in "fi" or not np.isfinite(array).all():
                 raise ModelError(f"The model has non-finite values in {name!r}.")
         return data
+
+    def limits(self, min_rate_hz: int) -> Limits:
+        """Those under "limits" in the settings. A model that states none has its method's."""
+        if (stored := self.settings.get("limits")) is None:
+            return method_limits(self.method, min_rate_hz)
+        try:
+            kbps = {str(name): float(lowest) for name, lowest in stored["lossy_from_kbps"].items()}
+        except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+            raise ModelError(
+                "The model's limits must give 'lossy_from_kbps', a number for each coding."
+            ) from None
+        return Limits(min_rate_hz, kbps)
 
     def array(self, name: str, *shape: int | None) -> AnyArray:
         """The named array, which must have this shape. None stands for any length above zero."""

@@ -16,7 +16,3 @@ class Result(NamedTuple):
     span_s: tuple[float, float] | None  # the stretch analysed
     measures: Mapping[str, float | None]  # empty unless asked for
     model: str
-
-    @classmethod
-    def unusable(cls, reason: str, message: str, model: str) -> "Result":
-        return cls("unusable", None, reason, message, None, False, None, {}, model)

@@ -5,16 +5,15 @@ from collections.abc import Generator, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
-from edgevoice.arrays import Samples
+from edgevoice.assessment import Assessment
+from edgevoice.audio import Audio
 from edgevoice.audio.folders import recordings_in
-from edgevoice.audio.lossy import CAVEAT, LossySamples
-from edgevoice.audio.read import read_audio
+from edgevoice.audio.read import read_file
 from edgevoice.batch import in_workers
 from edgevoice.errors import EdgevoiceError
 from edgevoice.model import Model, load_model
 from edgevoice.result import Result
+from edgevoice.take import Refusal
 
 UNREADABLE = "unreadable"
 
@@ -58,13 +57,9 @@ class Screening(NamedTuple):
 
     def _screen(self, path: str) -> Outcome:
         try:
-            samples, rate = read_audio(path, self.channel)
-            at_own_risk = self.allow_lossy and isinstance(samples, LossySamples)
-            audio = np.asarray(samples) if at_own_risk else samples, rate
-            result = self.model.screen(*audio, measures=self.measures or self.report)
-            if at_own_risk and result.score is not None:
-                result = result._replace(message=CAVEAT)
-            return self._outcome(path, result, audio)
+            audio = read_file(path, self.channel)
+            limits = self.model.limits._replace(lossy_from_kbps=None) if self.allow_lossy else None
+            return self._outcome(path, self.model.assess(audio, limits), audio)
         except EdgevoiceError as error:
             return self._failed(path, str(error).removeprefix(f"{path}: "))
         except MemoryError:
@@ -74,14 +69,15 @@ class Screening(NamedTuple):
         return self._failed(_path_of(each), "Reading it crashed or ran out of memory. Save it again as WAV.")
 
     def _failed(self, path: str, cause: str) -> Outcome:
-        return self._outcome(path, Result.unusable(UNREADABLE, cause, self.model.name), None)
+        return self._outcome(path, Assessment(self.model, (), Refusal(UNREADABLE, cause)), None)
 
-    def _outcome(self, path: str, result: Result, audio: tuple[Samples, int] | None) -> Outcome:
+    def _outcome(self, path: str, assessment: Assessment, audio: Audio | None) -> Outcome:
+        result = assessment.result(measures=self.measures)
         if not self.report:
             return Outcome(path, result, "")
         from edgevoice.report.sheet import sheet
 
-        return Outcome(path, result, sheet(path, result, self.model, audio, self.sex))
+        return Outcome(path, result, sheet(path, assessment, audio, self.sex))
 
 
 def _path_of(each: Input) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 import edgevoice
 from benchmarks.timing import real_vowel
+from edgevoice.audio import Audio
 from edgevoice.listen.events import Block
 from edgevoice.listen.settings import VisitSettings
 from edgevoice.listen.sound.microphone import BLOCK_S
@@ -30,9 +31,9 @@ def works() -> Iterator[tuple[str, Callable[[], object]]]:
     yield "`edgevoice.measure`, 3 s at 48 kHz", partial(edgevoice.measure, recording, MICROPHONE_RATE)
 
     listener = Listener(edgevoice.load_model(), VisitSettings(), starts_by_voice=True)
-    shape = round(IDLE_S / BLOCK_S), round(MICROPHONE_RATE * BLOCK_S), 1
+    shape = round(IDLE_S / BLOCK_S), round(MICROPHONE_RATE * BLOCK_S)
     room = [
-        Block(frames, MICROPHONE_RATE)
+        Block(Audio((frames,), MICROPHONE_RATE))
         for frames in np.random.default_rng(0).standard_normal(shape, np.float32) / 1000
     ]
     yield f"The listener, {IDLE_S} idle seconds at 48 kHz", lambda: [listener.feed(block) for block in room]

@@ -4,11 +4,12 @@ The loudest one often does not: it may carry an offset, hum, hiss or an electrog
 flat or weak where /a/ has its first two formants, so the channels are compared there.
 """
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
-from edgevoice.arrays import AnyArray, Float64
+from edgevoice.arrays import AnyArray, Float64, Samples
 
 FORMANT_BAND_HZ = (600, 2000)
 TOP_HZ = 4000
@@ -41,10 +42,11 @@ def voice_strengths(frames: AnyArray, rate: int) -> Float64:
     return strengths
 
 
-def strongest(strengths: Float64) -> int:
-    return int(np.argmax(strengths >= NEARLY_AS_STRONG * strengths.max()))
+def ranked(strengths: Float64) -> tuple[int, ...]:
+    """The channels, from 0, with the likeliest to hold the voice first."""
+    first = int(np.argmax(strengths >= NEARLY_AS_STRONG * strengths.max()))
+    return first, *(other for other in np.argsort(-strengths, kind="stable").tolist() if other != first)
 
 
-def voice_channel(frames: AnyArray, rate: int) -> int:
-    """The index, from 0, of the voice's column in [frame, channel]."""
-    return 0 if frames.shape[1] == 1 else strongest(voice_strengths(frames, rate))
+def ranked_by_voice(channels: Sequence[Samples], rate: int) -> tuple[int, ...]:
+    return ranked(np.concatenate([voice_strengths(samples[:, None], rate) for samples in channels]))

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import av
 
-from edgevoice.audio.lossy import Coding
+from edgevoice.audio import Coding
 from edgevoice.audio.source import BLOCK_SAMPLES, Blocks, Source
 from edgevoice.errors import AudioError
 from edgevoice.limits import check_audio

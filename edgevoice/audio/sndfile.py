@@ -7,8 +7,8 @@ from typing import BinaryIO
 import numpy as np
 import soundfile
 
+from edgevoice.audio import Coding
 from edgevoice.audio.bit_rate import mp3_kbps, ogg_kbps
-from edgevoice.audio.lossy import Coding
 from edgevoice.audio.source import BLOCK_SAMPLES, Blocks, Source
 from edgevoice.errors import AudioError
 

@@ -1,10 +1,10 @@
 """What each format's reader gives: a recording that is open, but not yet decoded."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from edgevoice.arrays import AnyArray
-from edgevoice.audio.lossy import Coding
+from edgevoice.audio import Coding
 from edgevoice.errors import AudioError
 
 BLOCK_SAMPLES = 1 << 18  # over all channels; small enough to stay in the cache while it is converted
@@ -21,6 +21,12 @@ class Source(NamedTuple):
     counted: bool = False  # `frames` comes from the file's size, so memory may be set aside for it
     voice: int | None = None  # the voice's column, where the format says which it is
     coding: Coding | None = None  # None if it is lossless
+
+    def columns(self, channel: int | None) -> Sequence[int]:
+        """Those that may hold the voice, or that of the channel that was asked for."""
+        if self.voice is not None:
+            return [self.voice]
+        return range(self.channels) if channel is None else [column_of(channel, self.channels)]
 
 
 def column_of(channel: int, channels: int) -> int:

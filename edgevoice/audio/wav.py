@@ -6,8 +6,7 @@ import sys
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-from edgevoice.audio import pcm
-from edgevoice.audio.lossy import LOSSY_COMMENT, Coding
+from edgevoice.audio import Coding, pcm
 from edgevoice.audio.source import Blocks, Source
 from edgevoice.errors import AudioError
 
@@ -21,6 +20,8 @@ SAMPLE_TYPES = {
     (FLOAT, 4): "<f4",
     (FLOAT, 8): "<f8",
 }
+# In a WAV's tags, this says that it was converted from a lossy file.
+LOSSY_COMMENT = "decoded-from-lossy-audio"
 LENGTH_IS_IN_DS64 = 0xFFFFFFFF
 PLACEHOLDER_LENGTH = 0x7FFF0000  # recorders that write to a pipe put 0 or about 2 or 4 GiB in the header
 PIECE_BYTES = 1 << 18

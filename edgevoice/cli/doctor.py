@@ -54,6 +54,6 @@ def _findings(arguments: argparse.Namespace) -> Iterator[Finding]:
         silence_libraries()
         yield from doctor.check_microphone(config, model, arguments.seconds)
     else:
-        from edgevoice.audio.read import read_audio
+        from edgevoice.audio.read import read_file
 
-        yield from doctor.check_recording(*read_audio(arguments.input, config.microphone.channel), model)
+        yield from doctor.check_recording(read_file(arguments.input, config.microphone.channel), model)

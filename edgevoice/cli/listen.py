@@ -9,9 +9,8 @@ from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from edgevoice.cli.values import between
+from edgevoice.demo_vowel import demo_vowel
 from edgevoice.limits import MAX_CHANNELS
 from edgevoice.listen.daemon import Daemon
 from edgevoice.listen.events import Command
@@ -26,6 +25,7 @@ from edgevoice.model import Model, load_model
 
 SIGNALS: dict[str, Command] = {"SIGINT": "interrupt", "SIGTERM": "stop", "SIGHUP": "reload"}
 CONFIGURED_PORT = -1
+WARM_UP_RATE_HZ = 48000
 
 
 def add_setup_arguments(parser: argparse.ArgumentParser) -> "argparse._MutuallyExclusiveGroup":
@@ -69,12 +69,7 @@ def configure(arguments: argparse.Namespace) -> Config:
 def ready_model(config: Config) -> Model:
     """Screens a made-up vowel, so that a broken model fails now and the first visitor waits for no import."""
     model = load_model(config.model)
-    rate = 48000
-    harmonics_hz = np.arange(150, 16000, 150)
-    gains = sum(1 / (1 + ((harmonics_hz - centre_hz) / 200) ** 2) for centre_hz in (700, 1200, 2600))
-    cycle = np.sin(2 * np.pi * np.outer(np.arange(rate // 150) / rate, harmonics_hz)) * gains
-    samples = np.tile(0.02 * cycle.sum(axis=1), 90)
-    model.screen(samples, rate, measures=True)
+    model.screen(demo_vowel(WARM_UP_RATE_HZ, 0.5), WARM_UP_RATE_HZ, measures=True)
     return model
 
 

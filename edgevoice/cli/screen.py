@@ -80,7 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
         cleanup.callback(outcomes.close)
         counted = progress(outcomes, "files", lambda: sum(1 for _ in list_inputs(arguments.inputs)))
         for path, result, sheet in cleanup.enter_context(closing(counted)):
-            _print(as_line(path, result, arguments.measures))
+            _print(as_line(path, result))
             if result.reason == UNREADABLE:
                 print(printable(f"edgevoice: {path}: {result.message}"), file=sys.stderr)
             if report:

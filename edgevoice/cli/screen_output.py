@@ -1,7 +1,5 @@
 """How `screen` writes each outcome: for people, as JSON or as CSV."""
 
-from collections.abc import Mapping
-
 from edgevoice.measures.table import MEASURES
 from edgevoice.result import Result
 from edgevoice.screening import UNREADABLE
@@ -10,30 +8,25 @@ from edgevoice.text import csv_line, json_line, printable
 COLUMNS = ("decision", "score", "reason", "message", "stage", "uncertain")
 
 
-def _measures(result: Result, wanted: bool) -> Mapping[str, float | None]:
-    return {key: result.measures.get(key) for key in MEASURES} if wanted else {}
-
-
 def _span_s(result: Result) -> list[float] | None:
     return [round(time_s, 3) for time_s in result.span_s] if result.span_s else None
 
 
-def as_json(path: str, result: Result, measures: bool) -> str:
-    rounded = {"span_s": _span_s(result), "measures": _measures(result, measures)}
-    return json_line({"file": path, **result._asdict(), **rounded})
+def as_json(path: str, result: Result) -> str:
+    return json_line({"file": path, **result._asdict(), "span_s": _span_s(result)})
 
 
 def csv_header(measures: bool) -> str:
     return csv_line(["file", *COLUMNS, "start_s", "end_s", *(MEASURES if measures else ()), "model"])
 
 
-def as_csv(path: str, result: Result, measures: bool) -> str:
+def as_csv(path: str, result: Result) -> str:
     cells = (getattr(result, column) for column in COLUMNS)
     span_s = _span_s(result) or (None, None)
-    return csv_line([path, *cells, *span_s, *_measures(result, measures).values(), result.model])
+    return csv_line([path, *cells, *span_s, *result.measures.values(), result.model])
 
 
-def as_text(path: str, result: Result, measures: bool) -> str:
+def as_text(path: str, result: Result) -> str:
     if result.reason == UNREADABLE:  # it is named on stderr
         return ""
     if result.score is None or result.span_s is None:
@@ -46,7 +39,7 @@ def as_text(path: str, result: Result, measures: bool) -> str:
     if result.message:
         lines[0] += f" {result.message}"
     width = max(len(measure.label) for measure in MEASURES.values())
-    for key, value in _measures(result, measures).items():
+    for key, value in result.measures.items():
         label, unit, decimals, _ = MEASURES[key]
         shown = f"{'n/a':>6}" if value is None else f"{value:6.{decimals}f} {unit}"
         lines.append(f"  {label:{width}} {shown}".rstrip())

@@ -3,12 +3,13 @@
 from typing import Any, TypeAlias
 
 from edgevoice.arrays import Float32
-from edgevoice.audio.samples import as_samples
+from edgevoice.audio.samples import as_audio
 from edgevoice.errors import AudioError, ModelError
 from edgevoice.features.dynamic import FEATURE_NAMES, DynamicSettings
 from edgevoice.features.mfcc import MfccSettings
+from edgevoice.limits import method_limits
 from edgevoice.take import Refusal
-from edgevoice.take.judge import cut_take
+from edgevoice.take.recording import cut_take, whole_take
 
 __all__ = ["FEATURE_NAMES", "DynamicSettings", "MfccSettings", "extract"]
 
@@ -19,13 +20,14 @@ _VERSION = 1
 
 def extract(samples: Any, rate: int, settings: FeatureSettings, *, whole: bool = False) -> Float32:
     """[frame, feature] of the vowel that `screen` would analyse or, with `whole`, of all of the samples."""
-    samples, rate = as_samples(samples, rate)
-    if not whole:
-        take = cut_take(samples, rate, settings.rate_hz)
-        if isinstance(take, Refusal):
-            raise AudioError(f"The take is unusable ({take.reason}). {take.message}")
-        samples, rate = take.samples, take.rate
-    return settings.contours(samples, rate).T
+    audio, method = (
+        as_audio(samples, rate),
+        "gmm-hos" if isinstance(settings, MfccSettings) else "hmm-continuous",
+    )
+    take = whole_take(audio) if whole else cut_take(audio, method_limits(method, settings.rate_hz))
+    if isinstance(take, Refusal):
+        raise AudioError(f"The take is unusable ({take.reason}). {take.message}")
+    return settings.contours(take).T
 
 
 def settings_from_json(stored: Any) -> FeatureSettings:

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgevoice.arrays import Contours, Float64, Samples
-from edgevoice.audio.resample import resample
+from edgevoice.arrays import Contours, Float64
 from edgevoice.core.cepstra import FilterBank
 from edgevoice.core.contours import contour_means, write_deltas
 from edgevoice.errors import AudioError, ModelError
+from edgevoice.take import Take
 
 POWER_FLOOR = 1e-10
 DELTA_REACH_FRAMES = 2
@@ -51,8 +51,8 @@ class MfccSettings(NamedTuple):
             raise ModelError("The feature setting 'mean_subtraction' must be true or false.")
         return cls(*(stored[name] for name in cls._fields))
 
-    def contours(self, samples: Samples, rate: int) -> Contours:
-        return mfcc_and_moments(self, samples, rate)[0]
+    def contours(self, take: Take) -> Contours:
+        return mfcc_and_moments(self, take)[0]
 
 
 def mel_filters(rate_hz: int, fft_size: int, count: int) -> Float64:
@@ -98,11 +98,9 @@ def append_deltas(contours: Contours, static_count: int) -> None:
         )
 
 
-def mfcc_and_moments(
-    settings: MfccSettings, samples: Samples, rate: int, lpc_order: int = 0
-) -> tuple[Contours, Contours]:
+def mfcc_and_moments(settings: MfccSettings, take: Take, lpc_order: int = 0) -> tuple[Contours, Contours]:
     """The features, and each windowed frame's (or its LPC residual's) variance, skewness and kurtosis."""
-    samples = resample(samples, rate, settings.rate_hz)
+    samples = take.at(settings.rate_hz)
     bank = _filter_bank(settings, lpc_order)
     frame_count = bank.frame_count(len(samples))
     if not frame_count:

@@ -65,7 +65,7 @@ class Daemon:
         match item:
             case Block():
                 if self.outputs.may_be_in(item):
-                    self.listener.skip(item.duration_s)
+                    self.listener.skip(item.audio.duration_s)
                 else:
                     self._send_events(self.listener.feed(item))
                 self._supervisor.ping()

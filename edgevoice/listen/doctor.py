@@ -11,8 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from edgevoice import machine
-from edgevoice.arrays import Float32, Samples
-from edgevoice.audio.samples import as_samples
+from edgevoice.audio import Audio
 from edgevoice.listen.settings import Config
 from edgevoice.listen.sound import portaudio
 from edgevoice.listen.sound.check import Finding, check_sound
@@ -21,6 +20,7 @@ from edgevoice.listen.sound.portaudio import SoundError, SoundThread
 from edgevoice.model import Model
 from edgevoice.results.database import StoreError
 from edgevoice.results.store import Store
+from edgevoice.take.recording import voice_of
 
 ANSWER_S = 20.0
 QUIET_S = 2.0
@@ -82,20 +82,21 @@ def check_microphone(config: Config, model: Model | None, seconds: float) -> Ite
         yield Finding("microphone", "problem", "The sound system does not answer.", "Restart it, or reboot.")
         return
     try:
-        frames = yield from _record(capture, seconds)
+        blocks = yield from _record(capture, seconds)
     finally:
         with suppress(TimeoutError):
             sound.submit(capture.close, CLOSE_LIMIT_S).result(1)
-    if frames:
-        yield from check_recording(*as_samples(np.concatenate(frames), capture.rate), model)
+    if blocks:
+        channels = zip(*(block.channels for block in blocks), strict=True)
+        yield from check_recording(Audio(tuple(map(np.concatenate, channels)), capture.rate), model)
 
 
-def _record(capture: Capture, seconds: float) -> Generator[Finding, None, list[Float32]]:
+def _record(capture: Capture, seconds: float) -> Generator[Finding, None, list[Audio]]:
     print("Keep quiet...", file=sys.stderr, flush=True)
     blocks, heard_s = [], 0.0
     while heard_s < seconds and (block := capture.read(FIRST_BLOCK_S)):
         blocks.append(block)
-        before_s, heard_s = heard_s, heard_s + block.duration_s
+        before_s, heard_s = heard_s, heard_s + block.audio.duration_s
         if before_s < QUIET_S <= heard_s:
             print("Now say 'aaah' for three seconds, then keep quiet again.", file=sys.stderr, flush=True)
     if heard_s < seconds:
@@ -106,17 +107,17 @@ def _record(capture: Capture, seconds: float) -> Generator[Finding, None, list[F
         yield Finding("microphone", "warning", f"{capture.name} lost some audio.", remedy)
     else:
         yield Finding("microphone", "ok", f"Recorded from {capture.name}.")
-    return [block.frames for block in blocks]
+    return [block.audio for block in blocks]
 
 
-def check_recording(samples: Samples, rate: int, model: Model | None) -> Iterator[Finding]:
-    yield from check_sound(samples, rate)
+def check_recording(audio: Audio, model: Model | None) -> Iterator[Finding]:
+    yield from check_sound(voice_of(audio), audio.rate)
     if model is not None:
-        result = model.screen(samples, rate)
+        result = model.assess(audio).result()
         if result.reason is None:
             yield Finding("take", "ok", "The model can screen this vowel.")
-        elif result.reason == "narrow_band" or rate < model.scorer.min_rate_hz:
-            message = f"The model needs the band of {model.scorer.min_rate_hz} Hz audio, and this lacks it."
+        elif result.reason == "narrow_band":
+            message = f"The model needs the band of {model.limits.min_rate_hz} Hz audio, and this lacks it."
             yield Finding("take", "problem", message, "Use a better microphone, or the default model.")
         else:
             yield Finding("take", "warning", f"It would be refused as {result.reason}.", result.message)

@@ -3,20 +3,16 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from edgevoice.arrays import Float32, Samples
+from edgevoice.arrays import Samples
+from edgevoice.audio import Audio
 from edgevoice.result import Decision, Result
 from edgevoice.results.record import Record
 
 
 class Block(NamedTuple):
-    frames: Float32  # [frame, channel]; the listener keeps it, so it must not be written again
-    rate: int
+    audio: Audio  # the listener keeps it, so it must not be written again
     follows_loss: bool = False
     arrived_at: float = 0.0  # on the monotonic clock
-
-    @property
-    def duration_s(self) -> float:
-        return len(self.frames) / self.rate
 
 
 class MicrophoneReady(NamedTuple):
@@ -47,14 +43,9 @@ class TakeJudged(NamedTuple):
 
 
 class VisitEnded(NamedTuple):
-    decision: Decision
-    score: float | None
-    uncertain: bool
-    reason: str | None
+    result: Result
     failures: int
-    measures: Mapping[str, float | None]
-    model: str
-    takes: tuple[Samples, ...]  # the usable ones, with their room
+    recordings: tuple[Samples, ...]  # the usable takes, with their room
     rate: int
 
 

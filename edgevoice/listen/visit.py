@@ -3,18 +3,21 @@
 from dataclasses import dataclass, field
 
 from edgevoice.arrays import Samples
-from edgevoice.listen.ear import Ear, Heard
+from edgevoice.assessment import Assessment, ScoredTake
+from edgevoice.errors import AudioError
 from edgevoice.listen.events import Block, Event, TakeJudged, View, VisitEnded, VisitStarted
 from edgevoice.listen.settings import VisitSettings
 from edgevoice.model import Model
 from edgevoice.result import Result
-from edgevoice.take.reasons import refuse
+from edgevoice.take import Refusal
+from edgevoice.take.judge import judge
+from edgevoice.take.reasons import ADVICE, SPOILED_VOWEL, refuse
+from edgevoice.take.segmenter import LIVE, Segment, Segmenter
 
-# These refusals mean that somebody held a vowel. Any other may be talk or a noise in the room.
-SPOILED_VOWEL = {"too_noisy", "clipping", "dropout", "narrow_band"}
 # Held for long enough during a visit, these are somebody's best try.
 FAILED_VOWEL, FAILED_VOWEL_S = {"noise", "hum", "unsteady"}, 1.0
 SHORTEST_STRAY_S = 0.1
+METER_FLOOR_DB, METER_TOP_DB = -70.0, -15.0
 
 
 @dataclass
@@ -22,15 +25,15 @@ class _Visit:
     model: Model  # scores of two models have no median
     by_touch: bool
     deadline_s: float
-    takes: list[tuple[Result, Samples]] = field(default_factory=list)
-    rate: int = 0
+    takes: list[ScoredTake] = field(default_factory=list)
+    recordings: list[Samples] = field(default_factory=list)
     failures: int = 0
     strays: int = 0
-    reason: str | None = None  # of the latest refusal
+    refusal: Refusal | None = None  # the latest
 
     @property
-    def score(self) -> float | None:
-        return _median([result.score for result, _ in self.takes])
+    def assessment(self) -> Assessment:
+        return Assessment(self.model, tuple(self.takes), self.refusal or refuse("silence"))
 
 
 class Listener:
@@ -40,21 +43,26 @@ class Listener:
         self.model, self.starts_by_voice = model, starts_by_voice
         self.now_s = 0.0
         self._settings = settings
-        self._ear: Ear | None = None
+        self._segmenter: Segmenter | None = None
         self._visit: _Visit | None = None
 
     def feed(self, block: Block) -> list[Event]:
-        if self._ear is None:
-            self._ear = Ear(block.rate, self.now_s)
-        events = [event for heard in self._ear.feed(block) for event in self._hear(heard, block.rate)]
-        self.now_s = self._ear.now_s
-        return events + self._expire(self._ear.settled_s)
+        limits = self._model_in_use.limits
+        if self._segmenter is None:
+            if not limits.admits(block.audio.coding):
+                raise AudioError(ADVICE["lossy_coding"])
+            self._segmenter = Segmenter(block.audio.rate, LIVE)
+            self._segmenter.skip(self.now_s)
+        self._segmenter.room_after_s = limits.room_after_s
+        events = self._hear_all(self._segmenter.feed(block.audio, follows_loss=block.follows_loss))
+        self.now_s = self._segmenter.now_s
+        return events + self._expire(self._segmenter.settled_s)
 
     def skip(self, seconds: float) -> None:
         """Lets time pass unheard, as while a tone plays."""
         self.now_s += seconds
-        if self._ear:
-            self._ear.skip(seconds)
+        if self._segmenter:
+            self._segmenter.skip(seconds)
 
     def start_visit(self) -> list[Event]:
         """A touch may be the next person's, so it never continues a visit that has had a take."""
@@ -68,40 +76,33 @@ class Listener:
         visit, self._visit = self._visit, None
         if visit is None:
             return []
-        score, model = visit.score, visit.model
-        names = visit.takes[0][0].measures if visit.takes else ()
-        ended = VisitEnded(
-            "unusable" if score is None else model.decide(score),
-            score,
-            score is not None and model.is_uncertain(score),
-            (visit.reason or "silence") if score is None else None,
-            visit.failures,
-            {name: _median([result.measures[name] for result, _ in visit.takes]) for name in names},
-            model.name,
-            tuple(samples for _, samples in visit.takes),
-            visit.rate,
-        )
-        return [ended]
+        result = visit.assessment.result(measures=bool(visit.takes))
+        rate = visit.takes[0].take.rate if visit.takes else 0
+        return [VisitEnded(result, visit.failures, tuple(visit.recordings), rate)]
 
     def end_input(self) -> list[Event]:
         """The recording is over, and a sound that reaches its end is whole."""
-        ear, self._ear = self._ear, None
-        events = [event for heard in ear.finish() for event in self._hear(heard, ear.rate)] if ear else []
-        return events + self.end_visit()
+        segmenter, self._segmenter = self._segmenter, None
+        return self._hear_all(segmenter.finish() if segmenter else []) + self.end_visit()
 
     def lose_input(self) -> list[Event]:
         """The microphone went away, and a sound in progress is void. The next block starts a new stream."""
-        self._ear = None
+        self._segmenter = None
         if self._visit:
-            self._visit.reason = "dropout"
+            self._visit.refusal = refuse("dropout")
         return self.end_visit()
 
     def view(self) -> View:
-        visit, ear = self._visit, self._ear
-        meters = (ear.sounding_s, ear.level) if ear and (visit or self.starts_by_voice) else (0.0, 0.0)
+        visit, segmenter = self._visit, self._segmenter
+        is_metered = segmenter and (visit or self.starts_by_voice)
+        meters = (segmenter.sounding_s, _meter_level(segmenter)) if segmenter and is_metered else (0.0, 0.0)
         if visit is None:
             return View("idle", 0, None, *meters)
-        return View("listening", len(visit.takes), visit.reason, *meters)
+        return View("listening", len(visit.takes), visit.refusal.reason if visit.refusal else None, *meters)
+
+    @property
+    def _model_in_use(self) -> Model:
+        return self._visit.model if self._visit else self.model
 
     def _expire(self, now_s: float) -> list[Event]:
         visit = self._visit
@@ -111,65 +112,56 @@ class Listener:
             self._visit = None
         return self.end_visit()
 
-    def _hear(self, heard: Heard, rate: int) -> list[Event]:
-        events = self._expire(heard.start_s)
-        visit, duration_s = self._visit, heard.end_s - heard.start_s
-        if duration_s < SHORTEST_STRAY_S or not (visit or self.starts_by_voice):
+    def _hear_all(self, segments: list[Segment]) -> list[Event]:
+        return [event for segment in segments for event in self._hear(segment)]
+
+    def _hear(self, segment: Segment) -> list[Event]:
+        events = self._expire(segment.start_s)
+        visit, model = self._visit, self._model_in_use
+        if segment.duration_s < SHORTEST_STRAY_S or not (visit or self.starts_by_voice):
             return events
-        result = self._judge(heard, rate)
+        heard = model.assess_takes([judge(segment, model.limits)])
+        result = heard.result(measures=True)
         is_vowel = result.reason is None or result.reason in SPOILED_VOWEL
         if visit is None:
             if not is_vowel:
                 return events
-            visit = self._visit = _Visit(self.model, False, 0)
+            visit = self._visit = _Visit(model, False, 0)
             events.append(VisitStarted("voice"))
-        if is_vowel or (result.reason in FAILED_VOWEL and duration_s >= FAILED_VOWEL_S):
-            return events + self._take(visit, heard, result, rate)
-        return events + self._stray(visit, heard, result)
+        if not (is_vowel or visit.by_touch or _is_failed_vowel(segment, result)):
+            return events
+        visit.refusal = heard.refusal
+        if is_vowel or _is_failed_vowel(segment, result):
+            visit.takes += heard.takes
+            visit.recordings += [segment.audio.channels[each.take.channel] for each in heard.takes]
+            return events + self._count_try(visit, segment, result)
+        return events + self._count_stray(visit, segment, result)
 
-    def _judge(self, heard: Heard, rate: int) -> Result:
-        model = self._visit.model if self._visit else self.model
-        if heard.is_syllable:
-            return Result.unusable(*refuse("speech"), model.name)
-        result = model.screen(heard.samples, rate, measures=True)
-        # Between visits, talk with a gap in it is still only talk.
-        if heard.is_broken and (self._visit or result.reason is None):
-            return Result.unusable(*refuse("dropout"), model.name)
-        if result.span_s:
-            start_s, end_s = (round(heard.samples_start_s + at_s, 3) for at_s in result.span_s)
-            return result._replace(span_s=(start_s, end_s))
-        return result
-
-    def _take(self, visit: _Visit, heard: Heard, result: Result, rate: int) -> list[Event]:
-        visit.deadline_s, visit.reason, visit.rate = (
-            heard.end_s + self._settings.silence_s,
-            result.reason,
-            rate,
-        )
-        if result.reason is None:
-            visit.takes.append((result, heard.samples))
-        else:
-            visit.failures += 1
-        score = visit.score
+    def _count_try(self, visit: _Visit, segment: Segment, result: Result) -> list[Event]:
+        visit.deadline_s = segment.end_s + self._settings.silence_s
+        visit.failures += result.reason is not None
         if (
-            (score is None or visit.model.is_uncertain(score))
+            (not visit.takes or visit.assessment.result().uncertain)
             and len(visit.takes) < self._settings.max_takes
             and visit.failures < self._settings.max_failures
         ):
             return [TakeJudged(result, True)]
         return [TakeJudged(result, False), *self.end_visit()]
 
-    def _stray(self, visit: _Visit, heard: Heard, result: Result) -> list[Event]:
+    def _count_stray(self, visit: _Visit, segment: Segment, result: Result) -> list[Event]:
         """It may be a bystander's, so it gets advice, but cannot use up a visit or keep a take waiting."""
-        if not visit.by_touch:
-            return []
-        visit.reason = result.reason
         visit.strays += 1
         if not visit.takes and visit.strays <= self._settings.max_failures:
-            visit.deadline_s = heard.end_s + self._settings.silence_s
+            visit.deadline_s = segment.end_s + self._settings.silence_s
         return [TakeJudged(result, False)]
 
 
-def _median(values: list[float | None]) -> float | None:
-    known = sorted(value for value in values if value is not None)
-    return (known[len(known) // 2] + known[(len(known) - 1) // 2]) / 2 if known else None
+def _is_failed_vowel(segment: Segment, result: Result) -> bool:
+    return result.reason in FAILED_VOWEL and segment.duration_s >= FAILED_VOWEL_S
+
+
+def _meter_level(segmenter: Segmenter) -> float:
+    """From 0 for the room to 1 for a strong voice."""
+    loudest = max(segmenter.endpointers, key=lambda each: each.level_db)
+    room_db = min(max(loudest.noise_db or METER_FLOOR_DB, METER_FLOOR_DB), METER_TOP_DB - 20)
+    return min(max((loudest.level_db - room_db) / (METER_TOP_DB - room_db), 0.0), 1.0)

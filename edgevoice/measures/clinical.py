@@ -5,19 +5,17 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from edgevoice.arrays import Float32, Samples
-from edgevoice.audio.lossy import admit
-from edgevoice.audio.resample import resample
-from edgevoice.audio.samples import as_samples
+from edgevoice.audio.samples import as_audio
 from edgevoice.core import noise
 from edgevoice.core.cpps import CEPSTRUM_RATE, cpps_contour
 from edgevoice.core.grid import Grid
-from edgevoice.core.pitch import Pitch, band_harmonicity, half_range, ratio_db, track_pitch
+from edgevoice.core.pitch import Pitch, band_harmonicity, half_range, ratio_db
 from edgevoice.core.pulses import find_pulses, jitter_percent, shimmer_percent
-from edgevoice.limits import MIN_RATE_HZ
+from edgevoice.limits import method_limits
 from edgevoice.measures.table import MEASURES
 from edgevoice.take import Refusal, Take
-from edgevoice.take.judge import cut_take
-from edgevoice.take.spectrum import spectrogram
+from edgevoice.take.recording import cut_take, whole_take
+from edgevoice.take.spectrum import fills_band, spectrogram
 
 Measures: TypeAlias = dict[str, float | None]
 
@@ -26,7 +24,6 @@ HARMONICITY_BANDS_HZ = (500, 1500), (2500, 4000)
 SHORTEST_S = 0.12  # one frame of CPPS
 _FEWEST_VOICED_FRAMES = 5  # noise alone can pass for voiced in fewer
 _HNR_SILENCE_SHARE = 0.1
-_BAND_TEST_SAMPLES = RATE // 3
 _CLIFF_DB = 25
 _TEST_SIGNALS = ("tone", "hum")  # no voice, but what people check a meter with
 
@@ -37,10 +34,10 @@ def measure(samples: Any, rate: int, *, whole: bool = False) -> Measures:
     One that cannot be had is None. They all are if the recording holds no usable vowel; `screen` says why.
     A steady tone is measured whole.
     """
-    samples, rate = as_samples(samples, rate)
-    take = None if whole else cut_take(admit(samples, "measures"), rate, MIN_RATE_HZ)
+    audio = as_audio(samples, rate)
+    take = None if whole else cut_take(audio, method_limits("measures"))
     if whole or (isinstance(take, Refusal) and take.reason in _TEST_SIGNALS):
-        take = _whole_take(samples, rate)
+        take = _levelled(whole_take(audio))
     return dict.fromkeys(MEASURES) if take is None or isinstance(take, Refusal) else measure_take(take)
 
 
@@ -49,19 +46,17 @@ def measure_take(take: Take) -> Measures:
     found: Measures = {**dict.fromkeys(MEASURES), "snr_db": take.snr_db}
     if len(take.samples) < SHORTEST_S * take.rate:
         return found
-    samples = resample(take.samples, take.rate, RATE)
-    pitch = track_pitch(samples, RATE)
+    samples, pitch = take.at(RATE), take.pitch(RATE)
     found["hnr_db"] = _mean_where_sounding(ratio_db(pitch.best_correlation), pitch)
     if np.count_nonzero(pitch.voiced) >= _FEWEST_VOICED_FRAMES:
         found |= _cycle_measures(samples, pitch)
-    is_wide = _reaches_5_khz(samples, take.rate, pitch)
 
     # The other measures need less band, and their windows are long enough to overlap at twice the hop.
-    narrow, pitch = resample(samples, RATE, noise.RATE), pitch.thinned(2, noise.RATE)
+    narrow, pitch = take.at(noise.RATE), pitch.thinned(2, noise.RATE)
     low_db, high_db = ratio_db(band_harmonicity(narrow, pitch, HARMONICITY_BANDS_HZ))
     found["harmonicity_low_db"] = _mean_where_sounding(low_db, pitch)
     found["harmonicity_high_db"] = _mean_where_sounding(high_db, pitch)
-    if is_wide:
+    if _reaches_5_khz(take):
         end_to_end = Grid.centred(len(narrow), noise.GNE_FRAME_SAMPLES, noise.GNE_FRAME_SAMPLES)
         found["cpps_db"] = _cpps_db(samples)
         found["gne"] = noise.gne(narrow, end_to_end.centres())[1]
@@ -71,13 +66,13 @@ def measure_take(take: Take) -> Measures:
     return found
 
 
-def _whole_take(samples: Samples, rate: int) -> Take | None:
-    reach = half_range(samples)
+def _levelled(take: Take) -> Take | None:
+    reach = half_range(take.samples)
     if not 1e-30 < reach < np.inf:
         return None
-    scaled = samples / np.float32(reach)
+    scaled = take.samples / np.float32(reach)
     scaled -= scaled.mean()
-    return Take(scaled, rate)
+    return Take(scaled, take.rate)
 
 
 def _mean_where_sounding(contour: Float32, pitch: Pitch) -> float | None:
@@ -96,22 +91,14 @@ def _cycle_measures(samples: Samples, pitch: Pitch) -> Measures:
     }
 
 
-def _reaches_5_khz(samples: Samples, recorded_rate: int, pitch: Pitch) -> bool:
+def _reaches_5_khz(take: Take) -> bool:
     """Telephone audio does not, whatever rate it was saved at."""
-    if recorded_rate < noise.RATE:
+    if take.rate < noise.RATE:
         return False
     # Common resamplers leave a skirt up to 4.8 kHz. A rate under 16 kHz has little band above that, so there
     # the test starts lower and needs a deeper fall.
-    low_hz, empty_db = (4800, 65) if recorded_rate >= 16000 else (4400, 75)
-    loudest = pitch.grid.centres()[pitch.relative_peak.argmax()]
-    start = max(0, min(loudest - _BAND_TEST_SAMPLES // 2, len(samples) - _BAND_TEST_SAMPLES))
-    spectra = spectrogram(samples[start : start + _BAND_TEST_SAMPLES], RATE)
-    # A soft voice may be that faint up there too, but it fades out with no cliff.
-    empty = np.minimum(
-        spectra.between(0, 4000) * 10 ** (-empty_db / 10),
-        spectra.between(2400, 4000) * 10 ** (-_CLIFF_DB / 10),
-    )
-    return bool(np.mean(spectra.between(low_hz, 8000) > empty) >= 0.5)
+    low_hz, empty_db = (4800, 65) if take.rate >= 16000 else (4400, 75)
+    return fills_band(take.spectra or spectrogram(take.samples, take.rate), low_hz, 8000, empty_db, _CLIFF_DB)
 
 
 def _cpps_db(samples: Samples) -> float:

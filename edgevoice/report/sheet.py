@@ -3,18 +3,15 @@
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from edgevoice import __version__
-from edgevoice.arrays import Samples
+from edgevoice.assessment import Assessment
+from edgevoice.audio import Audio
+from edgevoice.audio.channels import ranked_by_voice
 from edgevoice.measures.table import MEASURES
 from edgevoice.model import Model, load_model
 from edgevoice.pages import render
-from edgevoice.report.sound import signal_figure
-from edgevoice.result import Result
+from edgevoice.report.sound import SignalFigure, signal_figure
 from edgevoice.scorers.measures import Contribution, MeasuresScorer, NormalRanges
-from edgevoice.take import Take
-from edgevoice.take.judge import cut_take
 from edgevoice.wording import wording
 
 FOLDER = Path(__file__).parent
@@ -26,7 +23,8 @@ def report_start() -> str:
     return render(FOLDER / "report.html")
 
 
-def sheet(path: str, result: Result, model: Model, audio: tuple[Samples, int] | None, sex: str | None) -> str:
+def sheet(path: str, assessment: Assessment, audio: Audio | None, sex: str | None) -> str:
+    model, result = assessment.model, assessment.result(measures=True)
     normal, own_ranges = _normal_ranges(model, sex)
     return render(
         FOLDER / "sheet.html",
@@ -34,11 +32,11 @@ def sheet(path: str, result: Result, model: Model, audio: tuple[Samples, int] | 
         result=result,
         wording=wording(result.decision),
         model=model,
-        figure=audio and signal_figure(*audio, [result.span_s] if result.span_s else []),
+        figure=audio and _figure(assessment, audio),
         measures=MEASURES,
         normal=normal,
         own_ranges=own_ranges,
-        drivers=_drivers(model, audio) if audio and result.score is not None else [],
+        drivers=_drivers(assessment),
         version=__version__,
     )
 
@@ -52,10 +50,14 @@ def _normal_ranges(model: Model, sex: str | None) -> tuple[NormalRanges | None, 
     return own or built_in.scorer.normal_ranges(sex), bool(own) and corpus != built_in_corpus
 
 
-def _drivers(model: Model, audio: tuple[Samples, int]) -> list[Contribution]:
-    scorer = model.scorer
-    if not isinstance(scorer, MeasuresScorer):
+def _figure(assessment: Assessment, audio: Audio) -> SignalFigure | None:
+    takes = [each.take for each in assessment.takes]
+    channel = takes[0].channel if takes else ranked_by_voice(audio.channels, audio.rate)[0]
+    return signal_figure(audio.channels[channel], audio.rate, [take.span_s for take in takes])
+
+
+def _drivers(assessment: Assessment) -> list[Contribution]:
+    scorer = assessment.model.scorer
+    if not assessment.takes or not isinstance(scorer, MeasuresScorer):
         return []
-    take = cut_take(np.asarray(audio[0]), audio[1], scorer.min_rate_hz)
-    assert isinstance(take, Take)
-    return sorted(scorer.contributions(scorer.features(take)), key=lambda each: -abs(each.points))
+    return sorted(scorer.contributions(assessment.typical.inputs), key=lambda each: -abs(each.points))

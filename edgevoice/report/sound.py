@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from edgevoice.arrays import AnyArray, Samples
-from edgevoice.audio.resample import resample
 
 SHORTEST_SHOWN_S, LONGEST_SHOWN_S = 0.01, 20.0
 TOP_HZ = 5000
-WINDOW_SAMPLES, FFT_SAMPLES = 320, 512  # 32 ms resolves the harmonics of a low voice
+WINDOW_S, BIN_HZ = 0.032, 20  # the window resolves the harmonics of a low voice
 DEPTH_DB = 70
 COLUMNS = 640
 
@@ -71,11 +70,14 @@ def _outline(samples: Samples) -> str:
 
 
 def _spectrogram(samples: Samples, rate: int) -> str:
-    narrowed = np.pad(resample(samples - samples.mean(), rate, 2 * TOP_HZ), WINDOW_SAMPLES // 2)
-    windows = np.lib.stride_tricks.sliding_window_view(narrowed, WINDOW_SAMPLES)
-    count = min(COLUMNS, len(windows) // 40 + 1)  # closer than 4 ms shows nothing more
+    length = round(WINDOW_S * rate)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(samples - samples.mean(), length // 2), length)
+    count = min(COLUMNS, 8 * len(windows) // length + 1)  # closer than 4 ms shows nothing more
     frames = windows[np.arange(1, 2 * count, 2) * len(windows) // (2 * count)]
-    sizes = np.abs(np.fft.rfft(frames * np.hanning(WINDOW_SAMPLES).astype(np.float32), FFT_SAMPLES))
+    spectra = np.fft.rfft(frames * np.hanning(length).astype(np.float32), rate // BIN_HZ)[
+        :, : TOP_HZ // BIN_HZ
+    ]
+    sizes = np.pad(np.abs(spectra), ((0, 0), (0, TOP_HZ // BIN_HZ - spectra.shape[1])))
     depths_db = -20 * np.log10(sizes / (sizes.max() or 1) + 1e-9)
     greys = np.clip(depths_db * (15 / DEPTH_DB), 0, 15).round().astype(np.uint8) * 17  # 16 greys pack well
     return "data:image/png;base64," + base64.b64encode(grey_png(greys.T[::-1])).decode()

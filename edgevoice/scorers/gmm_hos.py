@@ -105,11 +105,9 @@ class GmmHosScorer:
 
     def features(self, take: Take) -> GmmHosFeatures:
         if not isinstance(self.feature_settings, MfccSettings):
-            return GmmHosFeatures(self.feature_settings.contours(take.samples, take.rate), 0.0)
+            return GmmHosFeatures(self.feature_settings.contours(take), 0.0)
         statistic = STATISTICS[self.second_stage.statistic if self.second_stage else "kurtosis"]
-        contours, moments = mfcc_and_moments(
-            self.feature_settings, take.samples, take.rate, statistic.lpc_order
-        )
+        contours, moments = mfcc_and_moments(self.feature_settings, take, statistic.lpc_order)
         return GmmHosFeatures(contours, statistic.of(moments))
 
     def score(self, features: GmmHosFeatures) -> Score:

@@ -34,7 +34,7 @@ class _HmmScorer:
         self.chains = [Chain(*own) for own in zip(start, transitions, strict=True)]
 
     def features(self, take: Take) -> Contours:
-        return self.feature_settings.contours(take.samples, take.rate)
+        return self.feature_settings.contours(take)
 
     def scores(self, contours: Contours, lengths: Int32) -> Float64:
         """log p(X | pathological) - log p(X | normal) per frame, for each of some takes laid end to end."""

@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgevoice.arrays import Float32
-from edgevoice.audio.resample import resample
-from edgevoice.core.contours import dc_offset
-from edgevoice.core.pitch import band_harmonicity, ratio_db, track_pitch
+from edgevoice.core.pitch import band_harmonicity, ratio_db
 from edgevoice.errors import AudioError
 from edgevoice.take import Take
 from edgevoice.take.contour import quantile
@@ -66,11 +64,12 @@ def model_inputs(take: Take) -> Float32:
     """One value for each of INPUTS. They are all NaN if a sample is not finite."""
     if len(take.samples) < SHORTEST_S * take.rate:
         raise AudioError(f"Too few samples: this method needs at least {SHORTEST_S} s.")
+    take = take.centred()
+    samples = take.at(RATE_HZ)
     with np.errstate(invalid="ignore", over="ignore"):
-        samples = resample(take.samples - dc_offset(take.samples), take.rate, RATE_HZ)
         if not math.isfinite(samples @ samples):
             return np.full(len(INPUTS), np.nan, np.float32)
-    pitch = track_pitch(samples, RATE_HZ)
+    pitch = take.pitch(RATE_HZ)
     correlations = band_harmonicity(samples, pitch, (_LOW_HZ, _FORMANTS_HZ, _HIGH_HZ))
     if take.room:
         for row, band_hz in (1, _FORMANTS_HZ), (2, _HIGH_HZ):

@@ -10,7 +10,6 @@ import numpy as np
 
 from edgevoice import blob
 from edgevoice.arrays import Float32
-from edgevoice.audio.resample import resample
 from edgevoice.errors import AudioError, ModelError
 from edgevoice.scorers import Score, make_scorer
 from edgevoice.take import Take
@@ -66,7 +65,7 @@ class OnnxScorer:
 
     def features(self, take: Take) -> Float32:
         if self.input_name == "waveform":
-            samples = resample(take.samples, take.rate, self.min_rate_hz)
+            samples = take.at(self.min_rate_hz)
             if len(samples) < self.native.feature_settings.frame_samples:
                 raise AudioError("The samples are shorter than one frame.")
             return samples

@@ -1,8 +1,19 @@
-"""Finding the vowel in a recording, and judging whether it can be screened."""
+"""From audio to takes: the segmenter cuts out each sound, and a judge makes it a Take or a Refusal."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from edgevoice.arrays import Floats, Samples
+from edgevoice.audio import Coding
+from edgevoice.audio.resample import resample
+from edgevoice.core.contours import dc_offset
+from edgevoice.core.pitch import Pitch, track_pitch
+from edgevoice.take.spectrum import Spectrogram
+
+Value = TypeVar("Value")
 
 
 class RoomSpectrum(NamedTuple):
@@ -18,22 +29,63 @@ class RoomSpectrum(NamedTuple):
         return float(self.without_voice[bands].sum() / self.with_voice[bands].sum())
 
 
-class Take(NamedTuple):
-    """The stretch of a recording that is analysed."""
+@dataclass(eq=False)
+class Take:
+    """The stretch of a recording that is analysed. What one part works out from it is kept for the others."""
 
     samples: Samples
     rate: int
     start_s: float = 0.0  # within the recording
     snr_db: float | None = None  # None when the recording holds no room around the vowel
     room: RoomSpectrum | None = None  # likewise
+    spectra: Spectrogram | None = None  # the judge's; None for bare samples, which may also hold DC
+    coding: Coding | None = None
+    channel: int = 0  # of the Audio, from 0
+    doubts: tuple[str, ...] = ()  # the judge's reasons not to be sure of a verdict on it
+    _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def duration_s(self) -> float:
+        return len(self.samples) / self.rate
 
     @property
     def span_s(self) -> tuple[float, float]:
-        return self.start_s, self.start_s + len(self.samples) / self.rate
+        return self.start_s, self.start_s + self.duration_s
+
+    def once(self, analyse: Callable[..., Value], *settings: Hashable) -> Value:
+        """`analyse(take, *settings)`, worked out on the first call only. Nobody may change what it gives."""
+        key = analyse, settings
+        if key not in self._kept:
+            self._kept[key] = analyse(self, *settings)
+        value: Value = self._kept[key]
+        return value
+
+    def centred(self) -> "Take":
+        """The same take without DC, which a judge has already removed."""
+        return self if self.spectra else self.once(_centred)
+
+    def at(self, rate: int) -> Samples:
+        return self.samples if rate == self.rate else self.once(_resampled, rate)
+
+    def pitch(self, rate: int) -> Pitch:
+        return self.once(_pitch, rate)
 
 
 class Refusal(NamedTuple):
-    """Why a recording cannot be judged."""
+    """Why a sound cannot be screened."""
 
     reason: str  # a stable code
     message: str  # what to do
+
+
+def _centred(take: Take) -> Take:
+    with np.errstate(invalid="ignore", over="ignore"):
+        return Take(take.samples - dc_offset(take.samples), take.rate, room=take.room)
+
+
+def _resampled(take: Take, rate: int) -> Samples:
+    return resample(take.samples, take.rate, rate)
+
+
+def _pitch(take: Take, rate: int) -> Pitch:
+    return track_pitch(take.at(rate), rate)

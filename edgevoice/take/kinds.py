@@ -42,8 +42,8 @@ _CLOSED_MOUTH_DB = -19.0
 _HIGHEST_HUM_HZ = 300
 
 
-class HeldSound:
-    """The middle of one sound."""
+class SoundKind:
+    """What kind of sound the middle of a segment is."""
 
     def __init__(self, samples: Samples, rate: int, spectra: Spectrogram) -> None:
         self._samples, self._rate, self._spectra = samples, rate, spectra

@@ -19,6 +19,8 @@ ADVICE = {
     "bang": "That sounded like a knock or a bang. Keep clear of the microphone and hold 'aaah'.",
     "dropout": "Part of the sound was lost while recording. Try again, and check the connection.",
 }
+# These mean that somebody held a vowel. Any other may be talk or a noise in the room.
+SPOILED_VOWEL = {"too_noisy", "clipping", "dropout", "narrow_band"}
 
 
 def refuse(reason: str, detail: str = "") -> Refusal:

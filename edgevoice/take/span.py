@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from edgevoice.arrays import Floats
+from edgevoice.take import RoomSpectrum
 from edgevoice.take.contour import decibels, median, quantile, running_mean, runs
-from edgevoice.take.finder import END_DELAY_S
-from edgevoice.take.spectrum import FINE_HZ, HOP_S, Spectrogram
+from edgevoice.take.endpointer import END_DELAY_S
+from edgevoice.take.spectrum import FINE_HZ, HOP_S, WINDOW_S, Spectrogram
+
+HIGHEST_SNR_DB = 40.0
 
 _BODY_DB = 14.0  # frames this far under the usual level are no longer the sound
 _BURST_DB = 12.0  # over it
@@ -19,6 +22,8 @@ _UNBROKEN_FRAMES = round(1.0 / HOP_S)
 _STEADY_ROOM_FRAMES = round(0.1 / HOP_S)
 _ANY_ROOM_FRAMES = round(0.3 / HOP_S)
 _STEADY_ROOM_DB = 3.0
+_SAME_VOICE_DB = 15.0  # under a syllable, for the other syllables of its sentence
+_NEARLY_AS_LONG = 0.8
 _NOISE_ARCH_DB = 4.0
 _DROWNED_DB = 1.2, 18.0  # the formants over such noise
 _FAINTEST_TAIL_DB = 25.0  # under the voice
@@ -32,9 +37,24 @@ class Span(NamedTuple):
     held: slice  # the part to analyse
 
 
-def find_span(levels_db: Floats, first: int, end: int) -> Span:
-    """Within the frames first to end."""
-    inside_db = levels_db[first:end]
+def _frames_of(sound: slice, spectra: Spectrogram, rate: int) -> slice:
+    hop = round(HOP_S * rate)
+    return slice(min(max(0, sound.start // hop - 1), spectra.frame_count - 1), sound.stop // hop)
+
+
+def sample_span(frames: slice, spectra: Spectrogram, sample_count: int, rate: int, guard: int = 0) -> slice:
+    """A frame stands for the hop around its centre, and the outermost ones for the rest as well."""
+    hop = round(HOP_S * rate)
+    lead = (round(WINDOW_S * rate) - hop) // 2
+    start = frames.start * hop + lead if frames.start else 0
+    stop = frames.stop * hop + lead if frames.stop < spectra.frame_count else sample_count
+    return slice(start + guard, stop - guard)
+
+
+def find_span(spectra: Spectrogram, sound: slice, rate: int) -> Span:
+    """Within the samples of `sound`."""
+    inside = _frames_of(sound, spectra, rate)
+    first, inside_db = inside.start, spectra.vowel_levels_db()[inside]
     usual_db = median(inside_db[inside_db > quantile(inside_db, 0.8) - _BODY_DB])
     loud = inside_db > usual_db - _BODY_DB
     body = _longest(runs(loud, _BREAK_FRAMES))
@@ -58,7 +78,26 @@ def _ramp_frames(levels_db: Floats, usual_db: float) -> int:
     return int(np.argmax(levels_db > beside_db - _RAMP_DB))
 
 
-def find_room(spectra: Spectrogram, held: slice) -> slice | None:
+def is_among_others(spectra: Spectrogram, sound: slice, rate: int) -> bool:
+    """Whether about as much is heard around the sound as in it, at about its level."""
+    inside, levels_db = _frames_of(sound, spectra, rate), spectra.vowel_levels_db()
+    loud = runs(levels_db > median(levels_db[inside]) - _SAME_VOICE_DB)
+    others = sum(stop - start for start, stop in loud if stop <= inside.start or start >= inside.stop)
+    return bool(others > _NEARLY_AS_LONG * (inside.stop - inside.start))
+
+
+def measure_room(spectra: Spectrogram, held: slice) -> tuple[float, RoomSpectrum] | tuple[None, None]:
+    """The SNR in dB and the spectra behind it, if any room lies around the voice."""
+    quiet = _find_room(spectra, held)
+    if not quiet:
+        return None, None
+    powers, fine = spectra.between(FINE_HZ, math.inf), spectra.fine()
+    voice_over_noise = float(powers[held].mean() / powers[quiet].mean()) - 1
+    snr_db = min(HIGHEST_SNR_DB, 10 * math.log10(max(voice_over_noise, 0.01)))
+    return snr_db, RoomSpectrum(FINE_HZ, fine[:, quiet].mean(axis=1), fine[:, held].mean(axis=1))
+
+
+def _find_room(spectra: Spectrogram, held: slice) -> slice | None:
     """The quietest 60 ms outside the voice, unless all that lies there is its own onset and decay."""
     powers = spectra.between(FINE_HZ, math.inf)
     levels_db = decibels(running_mean(powers, 2))
@@ -85,7 +124,7 @@ def find_room(spectra: Spectrogram, held: slice) -> slice | None:
 def is_drowned(spectra: Spectrogram, held: slice) -> bool:
     """Whether both ends are mere noise, so loud that the vowel between them hardly rises over it."""
     count, voice = _ANY_ROOM_FRAMES // 2, spectra.during(held)
-    if spectra.powers.shape[1] < 4 * count:
+    if spectra.frame_count < 4 * count:
         return False
     return all(
         _DROWNED_DB[0] < voice.density_db(600, 1400) - end.density_db(600, 1400) < _DROWNED_DB[1]

@@ -16,12 +16,16 @@ FINE_HZ = 50  # the width of the bands under 4 kHz
 _COARSE_HZ = 400
 VOICE_TOP_HZ = 4000
 _TOP_HZ = 24000
-_EMPTY_DB = 65.0  # upsampled audio lies over 70 dB down; real recordings reach 52
+EMPTY_DB = 65.0  # upsampled audio lies over 70 dB down; real recordings reach 52
 
 
 class Spectrogram(NamedTuple):
     powers: Float32  # [band, frame], as shares of the mean square
     edges_hz: Float64  # [band + 1]
+
+    @property
+    def frame_count(self) -> int:
+        return int(self.powers.shape[1])
 
     def between(self, low_hz: float, high_hz: float) -> Float32:
         """Each frame's power in the bands that start in this range."""
@@ -74,11 +78,18 @@ def spectrogram(samples: Samples, rate: int) -> Spectrogram:
     return Spectrogram(np.exp(powers, out=powers), edges_hz)
 
 
-def fills_band(spectra: Spectrogram, rate: int, needed_rate_hz: int) -> bool:
-    """Whether the sound is as wide as one recorded at `needed_rate_hz`, and not upsampled from far less."""
-    if rate < needed_rate_hz:
-        return False
-    # Starting this high clears the skirt that a poor resampler leaves above half that rate.
-    low_hz, high_hz = 0.3 * needed_rate_hz, 0.5 * needed_rate_hz
-    upper, voice = spectra.between(low_hz, high_hz), spectra.between(FINE_HZ, VOICE_TOP_HZ)
-    return median(upper) > median(voice) * 10 ** (-_EMPTY_DB / 10)
+def fills_band(
+    spectra: Spectrogram,
+    low_hz: float,
+    high_hz: float,
+    empty_db: float = EMPTY_DB,
+    cliff_db: float = -math.inf,
+) -> bool:
+    """Whether anything was recorded in this range, which in upsampled audio lies `empty_db` under the voice.
+
+    A soft voice may be that faint up there too, but it fades out with no cliff. With `cliff_db`, a range is
+    empty only if it also lies that far under the top of the telephone's band.
+    """
+    voice, top = (median(spectra.between(from_hz, VOICE_TOP_HZ)) for from_hz in (FINE_HZ, 2400))
+    empty = voice * 10 ** (-empty_db / 10)
+    return median(spectra.between(low_hz, high_hz)) > min(empty, top * 10 ** (-cliff_db / 10))

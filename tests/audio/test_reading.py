@@ -23,8 +23,9 @@ from edgevoice import AudioError, limits, read_audio
 from edgevoice.audio import read
 from edgevoice.audio.ffmpeg import open_with_ffmpeg
 from edgevoice.audio.formats import NEEDS_PYAV, open_source
-from edgevoice.audio.lossy import LOSSY_COMMENT
-from edgevoice.audio.samples import as_samples
+from edgevoice.audio.samples import as_audio
+from edgevoice.audio.wav import LOSSY_COMMENT
+from edgevoice.take.recording import voice_of
 
 RATE = 16000
 VOICE = np.round(synthetic.vowel(1.0, RATE) * 32768) / np.float32(32768)
@@ -232,7 +233,7 @@ def read_live(path):
         cleanup.callback(os.close, reader)
         source = open_source(reader, None, cleanup, live=True)
         frames = np.concatenate(list(source.blocks()))
-    return as_samples(frames[:, 0], source.rate)[0], source.coding
+    return voice_of(as_audio(frames[:, 0], source.rate)), source.coding
 
 
 @pytest.mark.parametrize(

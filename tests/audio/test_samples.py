@@ -3,7 +3,8 @@ import pytest
 
 import synthetic
 from edgevoice import AudioError
-from edgevoice.audio.samples import as_samples
+from edgevoice.audio.samples import as_audio
+from edgevoice.take.recording import voice_of
 
 INTEGERS = np.round(synthetic.vowel(0.5, 16000) * 32768).astype(np.int16)
 VOICE = INTEGERS / np.float32(32768)
@@ -21,6 +22,11 @@ FORMS = {
     "frames first": np.stack([0 * INTEGERS, INTEGERS], 1),
     "channels first": np.stack([0 * VOICE, VOICE]),
 }
+
+
+def as_samples(samples, rate):
+    audio = as_audio(samples, rate)
+    return voice_of(audio), audio.rate
 
 
 @pytest.mark.parametrize("form", FORMS)

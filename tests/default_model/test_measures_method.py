@@ -5,11 +5,13 @@ import pytest
 from scipy.special import expit
 
 from edgevoice import AudioError, ModelError, blob, load_model, read_audio
+from edgevoice.audio import Audio
 from edgevoice.audio.resample import resample
+from edgevoice.limits import method_limits
 from edgevoice.model import BUILT_IN_FOLDER, Model
 from edgevoice.scorers.measures_inputs import model_inputs
 from edgevoice.take import Take
-from edgevoice.take.judge import cut_take
+from edgevoice.take.recording import cut_take
 from edgevoice_export.corpus import Entry, Example
 from edgevoice_export.corpus.manifest import read_corpus
 from edgevoice_export.corpus.recordings import load_recordings
@@ -34,7 +36,11 @@ def synthetic_examples(trainer, rate, speakers):
         hoarse = bool(seed % 2)
         samples = vowel(0.6, rate, 110 + 5 * seed, **(HOARSE if hoarse else HEALTHY), seed=seed)
         entry = Entry(Path(), str(seed), hoarse, str(seed), "F" if seed < 20 else "M")
-        examples.append(Example(entry, trainer.extract(samples, cut_take(samples, rate, 8000))))
+        examples.append(
+            Example(
+                entry, trainer.extract(samples, cut_take(Audio((samples,), rate), method_limits("measures")))
+            )
+        )
     return examples
 
 
@@ -69,9 +75,9 @@ def test_harmonicity_is_the_known_ratio_of_harmonics_to_noise():
 
 def test_the_room_is_not_held_against_the_voice():
     voice = vowel(jitter=0.001, breath_db=-25)
-    noisy = cut_take(in_room(voice, RATE, noise_db=-25), RATE, 8000)
+    noisy = cut_take(Audio((in_room(voice, RATE, noise_db=-25),), RATE), method_limits("measures"))
     clean, corrected, bare = (
-        model_inputs(take)[1] for take in (Take(voice, RATE), noisy, noisy._replace(room=None))
+        model_inputs(take)[1] for take in (Take(voice, RATE), noisy, Take(noisy.samples, RATE))
     )
     assert bare + 2 < corrected < clean
 
@@ -130,7 +136,7 @@ def test_training_is_repeatable_at_any_rate(rate, speakers, copies):
 
 def test_real_voices_out_of_fold_in_the_studio_and_the_reference_kiosk(data):
     trainer, entries = MeasuresTrainer(), read_corpus(data / "svd" / "manifest.csv")
-    recordings = load_recordings(entries, trainer.min_rate_hz, trainer.extract)
+    recordings = load_recordings(entries, method_limits("measures"), trainer.extract)
     folds, labels = speaker_folds(entries, 5, 0), labels_of(entries)
     studio = cross_validate(trainer, recordings, folds)
     assert auc(studio.scores, labels) >= 0.915

@@ -56,10 +56,10 @@ def test_the_gmm_graph_goes_from_waveform_to_decision_with_standard_operators(tm
 def test_far_outliers_stay_finite(tmp_path, name, distance):
     _, graph = exported(edgevoice.load_model(name).data, tmp_path)
     shape = [
-        200 if isinstance(length, str) else length for length in graph.scorer.session.get_inputs()[0].shape
+        200 if isinstance(length, str) else length for length in graph.graph.session.get_inputs()[0].shape
     ]
     features = distance * np.random.default_rng(0).standard_normal(shape, np.float32)
-    assert np.isfinite(graph.scorer.score(features).value)
+    assert np.isfinite(graph.graph.score(features).value)
 
 
 def test_screen_runs_a_graph_and_refuses_a_damaged_one(tmp_path):

@@ -35,7 +35,7 @@ def read_one(content):
             is_nsp = content.startswith(nsp.MAGIC)
             source = nsp.open_nsp(stream, size, channel) if is_nsp else wav.open_wav(stream, size)
             if source:
-                samples = read.decode(source, channel)
+                samples = read.decode(source, source.columns(channel))[0]
                 assert samples.dtype == np.float32 and len(samples) <= size
         except AudioError:
             pass

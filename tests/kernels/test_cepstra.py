@@ -10,6 +10,7 @@ from edgevoice.core import library
 from edgevoice.core.cepstra import FilterBank
 from edgevoice.core.contours import contour_means
 from edgevoice.features.mfcc import MfccSettings, mfcc_and_moments
+from edgevoice.take import Take
 from synthetic import HOARSE, vowel
 
 VOWEL = vowel(0.9, **HOARSE)
@@ -55,27 +56,29 @@ def test_power_spectra_match_numpy(instruction_set, size):
 )
 def test_mfcc_match_the_oracle(instruction_set, settings):
     np.testing.assert_allclose(
-        settings.contours(VOWEL, settings.rate_hz).T, oracles.mfcc(VOWEL, *settings), atol=1e-3
+        settings.contours(Take(VOWEL, settings.rate_hz)).T, oracles.mfcc(VOWEL, *settings), atol=1e-3
     )
 
 
 @pytest.mark.parametrize("frame_count", [1, 2, 3, 5, 15, 16, 17, 33])
 def test_any_number_of_frames_fills_the_lanes_correctly(instruction_set, frame_count):
     samples = VOWEL[: 500 * (frame_count + 1)].copy()
-    np.testing.assert_allclose(MfccSettings().contours(samples, 25000).T, oracles.mfcc(samples), atol=1e-3)
+    np.testing.assert_allclose(
+        MfccSettings().contours(Take(samples, 25000)).T, oracles.mfcc(samples), atol=1e-3
+    )
 
 
 @pytest.mark.parametrize("frame", [1000, 401])
 def test_moments_match_scipy_despite_an_offset(instruction_set, frame):
     samples = VOWEL + np.float32(0.2)
-    _, found = mfcc_and_moments(MfccSettings(frame_samples=frame), samples, 25000)
+    _, found = mfcc_and_moments(MfccSettings(frame_samples=frame), Take(samples, 25000))
     np.testing.assert_allclose(
         found, oracles.moments(oracles.windowed_frames(samples, frame)), rtol=1e-4, atol=1e-4
     )
 
 
 def test_residual_moments_match_scipy(instruction_set):
-    _, found = mfcc_and_moments(MfccSettings(), VOWEL, 25000, lpc_order=24)
+    _, found = mfcc_and_moments(MfccSettings(), Take(VOWEL, 25000), lpc_order=24)
     expected = oracles.moments(oracles.lpc_residuals(oracles.windowed_frames(VOWEL), 24))
     # Single precision fits the filter less exactly, as the spectrum spans 50 dB.
     np.testing.assert_allclose(found, expected, rtol=0.02, atol=0.02)
@@ -84,12 +87,12 @@ def test_residual_moments_match_scipy(instruction_set):
 @pytest.mark.parametrize("lpc_order", [0, 24])
 @pytest.mark.parametrize("level", [0, 1e-42])
 def test_silence_is_finite(instruction_set, level, lpc_order):
-    found = mfcc_and_moments(MfccSettings(), np.full(5000, level, np.float32), 25000, lpc_order)
+    found = mfcc_and_moments(MfccSettings(), Take(np.full(5000, level, np.float32), 25000), lpc_order)
     assert all(np.isfinite(part).all() for part in found)
 
 
 def test_the_callers_denormals_survive_a_kernel(instruction_set):
-    MfccSettings().contours(VOWEL, 25000)
+    MfccSettings().contours(Take(VOWEL, 25000))
     assert np.float32(1e-30) * np.float32(1e-10) > 0
 
 

@@ -4,10 +4,16 @@ import soundfile
 
 import edgevoice
 import synthetic
+from edgevoice.assessment import ScoredTake
+from edgevoice.audio import Audio
+from edgevoice.limits import Limits
 from edgevoice.listen.events import Block, TakeJudged, VisitEnded, VisitStarted
 from edgevoice.listen.settings import VisitSettings
 from edgevoice.listen.visit import Listener
-from edgevoice.result import Result
+from edgevoice.model import Model
+from edgevoice.scorers import Score
+from edgevoice.take import Take
+from edgevoice.take.reasons import refuse
 from kiosk_rig import spoken
 
 RATE = 16000
@@ -22,7 +28,9 @@ def fed(listener, samples, rate=RATE, size=1600, lost_block=None):
     frames, events = samples.reshape(len(samples), -1), []
     for index, first in enumerate(range(0, len(frames), size)):
         if index != lost_block:
-            events += listener.feed(Block(frames[first : first + size], rate, index - 1 == lost_block))
+            events += listener.feed(
+                Block(Audio(tuple(frames[first : first + size].T.copy()), rate), index - 1 == lost_block)
+            )
     return events
 
 
@@ -30,24 +38,23 @@ def only(kind, events):
     return [event for event in events if isinstance(event, kind)]
 
 
-class Scripted:
+class Scripted(Model):
     """A model that gives each sound the next score or reason, to test the rules of a visit alone."""
 
     def __init__(self, *script, name="scripted"):
-        self.script, self.name = list(script), name
+        self.script, self.name, self.limits = list(script), name, Limits()
+        self.data = edgevoice.load_model("gmm-hos").data._replace(threshold=0, uncertain_band=(-1, 1))
 
-    def screen(self, samples, rate, measures):
-        verdict = self.script.pop(0)
+    def assess_takes(self, judged):
+        (take,), verdict = judged, self.script.pop(0)
         if isinstance(verdict, str):
-            return Result.unusable(verdict, "advice", self.name)
-        found = {"f0_hz": 100 + verdict, "snr_db": None}
-        return Result(self.decide(verdict), verdict, None, None, None, False, (0, 1), found, self.name)
+            return super().assess_takes([refuse(verdict)])
+        if isinstance(take, Take):
+            take.snr_db = 30 + verdict
+        return super().assess_takes([take])
 
-    def decide(self, score):
-        return "pathological" if score >= 0 else "normal"
-
-    def is_uncertain(self, score):
-        return abs(score) < 1
+    def score_take(self, take):
+        return ScoredTake(take, None, Score(take.snr_db - 30, "scripted"))
 
 
 def scripted(*script, by_voice=True):
@@ -72,16 +79,16 @@ def test_a_visit_goes_on_while_uncertain_and_gives_the_median(script, decision, 
     started, *judged, ended = events
     assert started == VisitStarted("voice")
     assert [take.asks_again for take in judged] == [True] * (len(script) - 1) + [False]
-    assert (ended.decision, ended.score, len(ended.takes)) == (decision, score, takes)
-    assert ended.measures == ({"f0_hz": 100 + score, "snr_db": None} if takes else {})
-    assert ended.reason == (None if takes else script[-1])
+    assert (ended.result.decision, ended.result.score, len(ended.recordings)) == (decision, score, takes)
+    assert ended.result.measures.get("snr_db") == (30 + score if takes else None)
+    assert ended.result.reason == (None if takes else script[-1])
 
 
 @pytest.mark.parametrize("size", [800, 10**7])
 @pytest.mark.parametrize(("gap_s", "scores"), [(9.9, [1.75]), (10.2, [0.5, 3])])
 def test_after_the_silence_the_next_person_has_a_visit_of_their_own(gap_s, scores, size):
     events = fed(scripted(0.5, 3), np.concatenate([VOWEL, room(gap_s - 1.4), VOWEL]), size=size)
-    assert [ended.score for ended in only(VisitEnded, events)] == scores
+    assert [ended.result.score for ended in only(VisitEnded, events)] == scores
 
 
 def test_talk_neither_starts_a_visit_nor_keeps_one_open():
@@ -106,15 +113,15 @@ def test_with_touch_a_vowel_alone_does_nothing_and_silence_gets_a_result():
     assert listener.start_visit() == [VisitStarted("touch")]
     assert fed(listener, room(9.9)) == []
     (ended,) = fed(listener, room(0.6))
-    assert (ended.decision, ended.reason) == ("unusable", "silence")
+    assert (ended.result.decision, ended.result.reason) == ("unusable", "silence")
 
 
 def test_bystanders_can_neither_use_up_a_visit_nor_hold_it_for_ever():
     listener = scripted(*["speech"] * 4, -2, *["speech"] * 8, by_voice=False)
     listener.start_visit()
-    assert fed(listener, np.tile(VOWEL, 5))[-1].decision == "normal"
+    assert fed(listener, np.tile(VOWEL, 5))[-1].result.decision == "normal"
     listener.start_visit()
-    assert fed(listener, np.tile(VOWEL, 8))[-1].reason == "speech"
+    assert fed(listener, np.tile(VOWEL, 8))[-1].result.reason == "speech"
 
 
 def test_a_touch_never_continues_another_persons_visit():
@@ -122,15 +129,15 @@ def test_a_touch_never_continues_another_persons_visit():
     listener.start_visit()
     assert listener.start_visit() == [VisitStarted("touch")]
     fed(listener, VOWEL)
-    assert listener.start_visit()[0].score == 0.5
-    assert fed(listener, VOWEL)[-1].score == 3
+    assert listener.start_visit()[0].result.score == 0.5
+    assert fed(listener, VOWEL)[-1].result.score == 3
 
 
 def test_a_new_model_waits_for_the_next_visit():
     listener = scripted(0.5, 3)
     fed(listener, VOWEL)
     listener.model = Scripted(-2, name="new")
-    assert [ended.model for ended in only(VisitEnded, fed(listener, np.tile(VOWEL, 2)))] == [
+    assert [ended.result.model for ended in only(VisitEnded, fed(listener, np.tile(VOWEL, 2)))] == [
         "scripted",
         "new",
     ]
@@ -146,18 +153,19 @@ def test_no_take_is_joined_across_a_tone_or_a_lost_microphone():
     listener = scripted(-2)
     fed(listener, VOWEL[:16000])
     listener.skip(0.3)
-    (heard,) = fed(listener, VOWEL[20800:])[-1].takes
+    (heard,) = (fed(listener, VOWEL[20800:]) + listener.end_input())[-1].recordings
     assert np.array_equal(heard, VOWEL[20800:][: len(heard)])
     listener.start_visit()
     fed(listener, VOWEL[:26000])
-    assert listener.lose_input()[0].reason == "dropout"
+    assert listener.lose_input()[0].result.reason == "dropout"
 
 
 def replayed(samples, rate, size):
     listener = Listener(edgevoice.load_model(), VisitSettings(), starts_by_voice=True)
     events = fed(listener, samples, rate, size) + listener.end_input()
     return [
-        event._replace(takes=len(event.takes)) if isinstance(event, VisitEnded) else event for event in events
+        event._replace(recordings=len(event.recordings)) if isinstance(event, VisitEnded) else event
+        for event in events
     ]
 
 
@@ -176,7 +184,9 @@ def test_the_voice_is_found_on_any_channel_and_in_opposite_phase():
     voice = spoken()
     expected = replayed(voice, 44100, 4096)[-1]
     for pair in ([voice * 0, voice], [voice, -voice]):
-        assert replayed(np.stack(pair, 1), 44100, 4096)[-1].score == pytest.approx(expected.score, abs=0.05)
+        assert replayed(np.stack(pair, 1), 44100, 4096)[-1].result.score == pytest.approx(
+            expected.result.score, abs=0.05
+        )
 
 
 def test_read_sentences_get_no_verdict_and_leave_no_record(data):

@@ -6,7 +6,7 @@ from scipy import stats
 
 import edgevoice
 import support
-from edgevoice.features.noise_contours import noise_contours
+from edgevoice.features import DynamicSettings, extract
 
 TOLERANCES = {"f0_hz": 0.5, "jitter_percent": 10, "shimmer_percent": 10, "hnr_db": 0.5, "cpps_db": 0.3}
 
@@ -29,6 +29,8 @@ def test_measures_agree_with_praat(data, praat):
             assert len(gaps) >= len(paths) - 2, key
             assert np.median(gaps) <= tolerance, key
 
-    framewise = [noise_contours(*edgevoice.read_audio(path), 2000, 1000, ["gne"]).mean() for path in paths]
+    framewise = [
+        extract(*edgevoice.read_audio(path), DynamicSettings(("gne",)), whole=True).mean() for path in paths
+    ]
     for values in (paired["gne"][1], framewise):
         assert stats.spearmanr(paired["gne"][0], values).statistic >= 0.85

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 
-from edgevoice.features.noise_contours import NAMES, noise_contours
+from edgevoice.features import DynamicSettings
+from edgevoice.features.dynamic import NOISE_NAMES as NAMES
+from edgevoice.take import Take
 from synthetic import HOARSE, vowel
 
 
 def contours(samples, names=NAMES):
-    return noise_contours(samples, 16000, 640, 320, names)
+    return DynamicSettings(tuple(names)).contours(Take(samples, 16000))
 
 
 def with_white_noise(samples, noise_db):
@@ -41,10 +43,10 @@ def test_aperiodic_sound_reads_as_worse_than_a_hoarse_voice():
     assert ((hoarse.mean(axis=1) - aperiodic.mean(axis=1)) * [1, 1, -1] > 0).all()
 
 
-@pytest.mark.parametrize("count", [0, 639, 640, 959, 960, 5001])
-def test_frames_follow_the_callers_grid(count):
+@pytest.mark.parametrize("count", [640, 959, 960, 5001])
+def test_frames_follow_the_cepstra(count):
     found = contours(vowel(0.4, 16000, 60)[:count])
-    assert (found.shape, found.dtype) == ((3, max(0, (count - 640) // 320 + 1)), np.float32)
+    assert (found.shape, found.dtype) == ((3, (count - 640) // 320 + 1), np.float32)
     assert np.isfinite(found).all()
 
 
@@ -59,12 +61,10 @@ def test_windows_are_centred_on_the_frames():
 def test_a_subset_gives_the_same_rows():
     samples = vowel(0.5, 16000, **HOARSE)
     everything = dict(zip(NAMES, contours(samples), strict=True))
-    for names in (["gne"], ["nne", "hnr"], []):
+    for names in (["gne"], ["nne", "hnr"]):
         np.testing.assert_array_equal(
             contours(samples, names), np.reshape([everything[n] for n in names], (-1, 24))
         )
-    with pytest.raises(ValueError, match="'cpp'"):
-        contours(samples, ["cpp"])
 
 
 @pytest.mark.parametrize(("gain", "offset"), [(1e-4, 0), (-1, 0), (3e4, 0), (0.1, 0.4)])

@@ -10,9 +10,9 @@ from sklearn.mixture import GaussianMixture
 import edgevoice
 import oracles
 from edgevoice.core import library
-from edgevoice.features import FEATURE_NAMES, DynamicSettings, MfccSettings, extract
-from edgevoice.features import noise_contours as noise
+from edgevoice.features import FEATURE_NAMES, DynamicSettings, MfccSettings, dynamic, extract
 from edgevoice.model import built_in_names
+from edgevoice.take import Take
 from support import run_edgevoice
 from synthetic import HOARSE, in_room, vowel
 
@@ -63,8 +63,8 @@ def test_one_model_serves_several_threads(name):
 
 def test_a_kernel_lets_other_threads_run():
     samples, settings, finished = np.resize(vowel(), 25000 * 300), MfccSettings(hop_samples=64), []
-    worker = threading.Thread(target=lambda: finished.append(settings.contours(samples, 25000)))
-    settings.contours(samples[:2000], 25000)
+    worker = threading.Thread(target=lambda: finished.append(settings.contours(Take(samples, 25000))))
+    settings.contours(Take(samples[:2000], 25000))
     interval_s = sys.getswitchinterval()
     sys.setswitchinterval(100)  # now only a released GIL lets this thread back in
     try:
@@ -112,9 +112,9 @@ def test_the_48_features_are_the_measures_and_their_deltas():
 
 
 def test_only_the_named_features_are_computed(monkeypatch):
-    samples, asked, real = in_room(vowel(1, 16000), 16000), [], noise.noise_contours
+    samples, asked, real = in_room(vowel(1, 16000), 16000), [], dynamic.noise_contours
     everything = extract(samples, 16000, DynamicSettings())
-    monkeypatch.setattr(noise, "noise_contours", lambda *given: asked.append(given[-1]) or real(*given))
+    monkeypatch.setattr(dynamic, "noise_contours", lambda *given: asked.append(given[-1]) or real(*given))
     for names in ("mfcc3", "dd_energy"), ("d_gne", "mfcc1"):
         columns = [FEATURE_NAMES.index(name) for name in names]
         np.testing.assert_array_equal(extract(samples, 16000, DynamicSettings(names)), everything[:, columns])

@@ -8,7 +8,8 @@ import pytest
 import soundfile
 
 from edgevoice import load_model, read_audio
-from edgevoice.audio.lossy import CAVEAT
+from edgevoice.assessment import LOSSY_CAVEAT
+from edgevoice.limits import Limits
 from edgevoice_export.corpus import Entry
 from edgevoice_export.corpus.recordings import load_recordings
 from support import ROOT, require_program, run_edgevoice
@@ -42,9 +43,9 @@ def test_a_harmless_bit_rate_is_screened_with_a_caveat(tmp_path):
     samples, rate = read_audio(path)
     for changed in (samples, 0.5 * samples[100:], samples.astype(float)):
         result = load_model().screen(changed, rate)
-        assert (result.decision, result.message) == ("normal", CAVEAT)
+        assert (result.decision, result.message) == ("normal", LOSSY_CAVEAT)
     assert load_model("gmm-hos").screen(samples, rate).reason == "lossy_coding"
-    assert CAVEAT in run_edgevoice("screen", path, "--report", tmp_path / "r.html").stdout
+    assert LOSSY_CAVEAT in run_edgevoice("screen", path, "--report", tmp_path / "r.html").stdout
     assert "lossy coding may have" in (tmp_path / "r.html").read_text("utf-8")
 
 
@@ -69,6 +70,6 @@ def test_python(lossy_files):
 
 def test_training_and_evaluation(lossy_files):
     entries = [Entry(path, path.name, False) for path in lossy_files]
-    assert [each.refusal for each in load_recordings(entries, 8000, lambda *_: None)] == [
+    assert [each.refusal for each in load_recordings(entries, Limits(), lambda *_: None)] == [
         "lossy_coding"
     ] * len(entries)

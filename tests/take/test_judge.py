@@ -6,12 +6,14 @@ from scipy import signal
 
 import not_vowels as other
 from edgevoice import read_audio
-from edgevoice.audio.lossy import LossySamples
+from edgevoice.audio import Audio, Coding
 from edgevoice.audio.resample import resample
+from edgevoice.limits import Limits
 from edgevoice.take import Take
 from edgevoice.take.contour import quantile, runs
-from edgevoice.take.judge import TAKE_RMS, cut_take
+from edgevoice.take.judge import TAKE_RMS
 from edgevoice.take.reasons import ADVICE
+from edgevoice.take.recording import cut_take
 from edgevoice_export.training.channels import Kiosk, record_in
 from not_vowels import RATE, with_room
 from synthetic import HOARSE, in_room, vowel
@@ -20,7 +22,7 @@ VOWEL = vowel(2.0)
 
 
 def cut(samples, rate=RATE, min_rate_hz=8000):
-    return cut_take(np.asarray(samples, np.float32), rate, min_rate_hz)
+    return cut_take(Audio((np.asarray(samples, np.float32),), rate), Limits(min_rate_hz))
 
 
 def reason(*arguments):
@@ -169,7 +171,7 @@ def test_upsampled_telephone_audio_is_narrow(upsample):
 
 
 def test_refuses_samples_from_a_lossy_file():
-    assert cut_take(VOWEL.view(LossySamples), RATE, 8000).reason == "lossy_coding"
+    assert cut_take(Audio((VOWEL,), RATE, Coding("MP3", 64)), Limits()).reason == "lossy_coding"
 
 
 def test_a_low_rate_is_narrow():

@@ -49,10 +49,15 @@ class Archive:
         self._thread.join(CLOSE_WAIT_S)
 
     def _record(self, visit: VisitEnded) -> Record:
-        """A field that the visit has under the same name is stored as it is."""
-        fields = {name: getattr(visit, name) for name in Record._fields if hasattr(visit, name)}
+        """A field that the result has under the same name is stored as it is."""
+        fields = {name: value for name, value in visit.result._asdict().items() if name in Record._fields}
         fields |= {"code": new_code(), "time": machine.utc_now(), "time_verified": machine.clock_is_set()}
-        fields |= {"kiosk": self._kiosk, "site": self._site, "takes": len(visit.takes)}
+        fields |= {
+            "kiosk": self._kiosk,
+            "site": self._site,
+            "takes": len(visit.recordings),
+            "failures": visit.failures,
+        }
         return Record(**fields)
 
     def _work(self) -> None:
@@ -69,7 +74,7 @@ class Archive:
         code = record.code if self._write(record) else None
         saved.set_result(record._replace(code=code, kiosk=self._kiosk))
         if code:
-            self._with_recordings(lambda: self._recordings.save(code, visit.takes, visit.rate))
+            self._with_recordings(lambda: self._recordings.save(code, visit.recordings, visit.rate))
 
     def _write(self, record: Record | None) -> bool:
         try:

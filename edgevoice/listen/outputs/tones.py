@@ -57,7 +57,7 @@ class Tones(Output):
         self._sound.submit(lambda: self._play(cue), PLAY_LIMIT_S)
 
     def may_be_in(self, block: Block) -> bool:
-        began_at = block.arrived_at - block.duration_s
+        began_at = block.arrived_at - block.audio.duration_s
         return any(start < block.arrived_at and began_at < end + ECHO_S for start, end in tuple(self._spans))
 
     def _play(self, cue: str) -> None:

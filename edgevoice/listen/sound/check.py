@@ -1,13 +1,12 @@
 """What a recording of quiet, "aaah" and quiet again says about a microphone and its room."""
 
-import math
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from edgevoice.arrays import Floats, Samples
-from edgevoice.take.finder import VowelFinder, piece_powers
+from edgevoice.take.endpointer import Endpointer, piece_powers
 
 STEP_S = 0.05
 SHORTEST_VOWEL_S = 0.5
@@ -37,8 +36,12 @@ def check_sound(samples: Samples, rate: int) -> Iterator[Finding]:
         remedy = f"Unmute it and raise its gain {MIXER}. If it was quiet in the room, a noise gate may be on."
         yield Finding("level", "problem", "The microphone gives only digital silence.", remedy)
         return
-    finder = VowelFinder(rate, math.inf)
-    sounds = [s for s in finder.feed(samples) + finder.finish() if s.end - s.start >= SHORTEST_VOWEL_S * rate]
+    endpointer = Endpointer(rate)
+    sounds = [
+        s
+        for s in endpointer.feed(samples) + endpointer.finish()
+        if s.end - s.start >= SHORTEST_VOWEL_S * rate
+    ]
     loudest = max(sounds, key=lambda sound: sound.level_db, default=None)
     first, last = (loudest.start // step, loudest.end // step) if loudest else (0, len(levels_db))
     before_db, after_db = levels_db[: max(0, first - MARGIN_STEPS)], levels_db[last + MARGIN_STEPS :]

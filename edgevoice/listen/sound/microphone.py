@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from edgevoice.audio import Audio
+from edgevoice.audio.samples import split_channels
 from edgevoice.listen.events import Block, Input, MicrophoneAway, MicrophoneReady, StillAway
 from edgevoice.listen.settings import MicrophoneSettings
 from edgevoice.listen.sound import portaudio
@@ -41,7 +43,7 @@ class Capture:
         has_twin = sum(portaudio.lasting_name(other.name) == lasting for other in found) > 1
         self.chosen_name = device.name if has_twin else lasting
         self.has_finished = False
-        self._columns = slice(settings.channel - 1, settings.channel) if settings.channel else slice(None)
+        self._columns = [settings.channel - 1] if settings.channel else range(self.channels)
         self._buffer: queue.SimpleQueue[tuple[bytes, bool, float]] = queue.SimpleQueue()
         self._has_lost = False
         self._stream = None
@@ -77,7 +79,7 @@ class Capture:
         except queue.Empty:
             return None
         frames = np.frombuffer(data, np.float32).reshape(-1, self.channels)
-        return Block(frames[:, self._columns], self.rate, follows_loss, arrived_at)
+        return Block(Audio(split_channels(frames, self._columns), self.rate), follows_loss, arrived_at)
 
     def close(self) -> None:
         self.watch.close()

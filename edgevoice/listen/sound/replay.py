@@ -5,16 +5,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack
 
-import numpy as np
-
-from edgevoice.arrays import AnyArray
+from edgevoice.audio import Audio
 from edgevoice.audio.formats import open_source
-from edgevoice.audio.samples import copy_at_full_scale
-from edgevoice.audio.source import column_of
+from edgevoice.audio.samples import split_channels
 from edgevoice.errors import AudioError
 from edgevoice.limits import check_audio
 from edgevoice.listen.events import Block, Input, InputEnded, MicrophoneReady
-from edgevoice.take.reasons import ADVICE
 
 POLL_S = 0.2
 
@@ -49,18 +45,8 @@ def _items(name: str, channel: int | None) -> Iterator[Input]:
     with ExitStack() as cleanup:
         source = open_source(0 if name == "-" else name, channel, cleanup, live=True)
         check_audio(0, source.rate, source.channels)
-        if source.coding:
-            raise AudioError(ADVICE["lossy_coding"])
-        column = source.voice
-        if column is None and channel is not None:
-            column = column_of(channel, source.channels)
+        columns = source.columns(channel)
         yield MicrophoneReady(name, source.rate, source.channels)
         for frames in source.blocks():
-            yield _block(frames if column is None else frames[:, column : column + 1], source.rate)
+            yield Block(Audio(split_channels(frames, columns), source.rate, source.coding))
     yield InputEnded()
-
-
-def _block(frames: AnyArray, rate: int) -> Block:
-    scaled = np.empty(frames.shape, np.float32)
-    copy_at_full_scale(frames, scaled)
-    return Block(scaled, rate)

@@ -63,9 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
             "The corpus names no speakers, so one person could be counted many times. "
             "Add a speaker column, or pass --one-speaker-per-file if each file is another person."
         )
-    recordings = load_recordings(
-        entries, model.scorer.min_rate_hz, partial(score_with, model), model.data.method, core_count()
-    )
+    recordings = load_recordings(entries, model.limits, partial(score_with, model), core_count())
     list_unusable(recordings)
     examples = usable_examples(recordings)
     classes = {goal: ClassScores(examples, goal) for goal in GOALS}

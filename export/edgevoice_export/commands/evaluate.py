@@ -13,6 +13,7 @@ import numpy as np
 from edgevoice.cli.values import between
 from edgevoice.errors import CorpusError
 from edgevoice.files import write_atomically
+from edgevoice.limits import method_limits
 from edgevoice.model import load_model
 from edgevoice.text import json_line
 from edgevoice_export.commands import method_flags
@@ -66,9 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _test_model(arguments: argparse.Namespace, entries: Sequence[Entry]) -> Evaluation:
     method_flags.given_options(arguments, None)
     model = load_model(arguments.model)
-    recordings = load_recordings(
-        entries, model.scorer.min_rate_hz, partial(score_with, model), model.data.method, arguments.jobs
-    )
+    recordings = load_recordings(entries, model.limits, partial(score_with, model), arguments.jobs)
     if not recordings:
         raise CorpusError("None of the corpus's recordings could be read.")
     scores = np.array([score for _, score in usable_examples(recordings)])
@@ -93,7 +92,7 @@ def _cross_validate(arguments: argparse.Namespace, entries: Sequence[Entry]) -> 
         entries = [entry._replace(speaker=entry.name) for entry in entries]
     require_speakers(entries, MIN_SPEAKERS)
     recordings = load_recordings(
-        entries, trainer.min_rate_hz, trainer.extract, arguments.method, arguments.jobs
+        entries, method_limits(arguments.method, trainer.min_rate_hz), trainer.extract, arguments.jobs
     )
     scoring.refuse_shared_audio(recordings)
     require_speakers([entry for entry, _ in usable_examples(recordings)], MIN_SPEAKERS)

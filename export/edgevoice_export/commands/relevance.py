@@ -12,6 +12,7 @@ from edgevoice.core.contours import contour_means
 from edgevoice.errors import CorpusError, UsageError
 from edgevoice.features.dynamic import CEPSTRA, DynamicSettings
 from edgevoice.files import write_atomically
+from edgevoice.limits import Limits
 from edgevoice.take import Take
 from edgevoice.text import json_line
 from edgevoice_export.commands.method_flags import add_corpus_argument, check_outputs
@@ -46,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _extract(subtracts_means: bool, recording: Samples, take: Take) -> Contours:
-    contours = DynamicSettings().contours(take.samples, take.rate)
+    contours = DynamicSettings().contours(take)
     if subtracts_means:
         contour_means(contours[: CEPSTRA.coefficients], subtract=True)
     return contours
@@ -59,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"The plot's name must end in one of: {', '.join(PLOT_FORMATS)}.")
     entries = read_corpus(arguments.corpus)
     recordings = load_recordings(
-        entries, CEPSTRA.rate_hz, partial(_extract, arguments.mean_subtraction), workers=core_count()
+        entries, Limits(CEPSTRA.rate_hz), partial(_extract, arguments.mean_subtraction), workers=core_count()
     )
     takes = [contours for _, contours in usable_examples(recordings)]
     if len(takes) < MIN_RECORDINGS:

@@ -9,6 +9,7 @@ import joblib
 
 from edgevoice import __version__
 from edgevoice.errors import UsageError
+from edgevoice.limits import method_limits
 from edgevoice.text import printable
 from edgevoice_export.commands.method_flags import (
     add_corpus_argument,
@@ -56,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
     entries = read_corpus(arguments.corpus)
     require_speakers(entries)
     recordings = load_recordings(
-        entries, trainer.min_rate_hz, trainer.extract, arguments.method, arguments.jobs
+        entries, method_limits(arguments.method, trainer.min_rate_hz), trainer.extract, arguments.jobs
     )
     list_unusable(recordings)
     examples = usable_examples(recordings)

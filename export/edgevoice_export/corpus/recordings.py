@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgevoice.arrays import Samples
-from edgevoice.audio.lossy import admit
-from edgevoice.audio.read import read_audio
+from edgevoice.audio.channels import ranked_by_voice
+from edgevoice.audio.read import read_file
 from edgevoice.batch import in_workers
 from edgevoice.errors import AudioError
+from edgevoice.limits import Limits
 from edgevoice.model import Model
 from edgevoice.progress import progress
 from edgevoice.take import Refusal, Take
-from edgevoice.take.judge import cut_take
+from edgevoice.take.recording import cut_take
 from edgevoice.text import printable
 from edgevoice_export.corpus import Entry, Example
 
@@ -35,17 +36,18 @@ class Recording(NamedTuple):
 Outcome = Recording | AudioError
 
 
-def _describe(
-    entry: Entry, method: str | None, min_rate_hz: int, extract: Callable[[Samples, Take], Any]
-) -> Outcome:
+def _describe(entry: Entry, limits: Limits, extract: Callable[[Samples, Take], Any]) -> Outcome:
     try:
-        samples, rate = read_audio(entry.path)
+        audio = read_file(entry.path)
     except AudioError as error:
         return error
+    take, rate = cut_take(audio, limits), audio.rate
+    samples = audio.channels[
+        take.channel if isinstance(take, Take) else ranked_by_voice(audio.channels, rate)[0]
+    ]
     audio_hash = hashlib.sha256(samples.data).hexdigest()
     finite = samples[np.isfinite(samples)]
     level_db = 10 * np.log10(max(finite.var(dtype=np.float64) if len(finite) else 0, 1e-20))
-    take = cut_take(admit(samples, method), rate, min_rate_hz)
     refusal, features = (take.reason, None) if isinstance(take, Refusal) else (None, extract(samples, take))
     # With no speaker named, copies of one recording are still one person.
     entry = entry._replace(speaker=entry.speaker or audio_hash[:12])
@@ -58,21 +60,20 @@ def _crashed(entry: Entry) -> Outcome:
 
 def score_with(model: Model, recording: Samples, take: Take) -> float:
     """Bound to a model, this is an `extract` that workers can be sent."""
-    return model.score_take(take).value
+    return model.score_take(take).score.value
 
 
 def load_recordings(
     entries: Sequence[Entry],
-    min_rate_hz: int,
+    limits: Limits,
     extract: Callable[[Samples, Take], Any],
-    method: str | None = None,
     workers: int = 1,
 ) -> list[Recording]:
-    """Unreadable files are listed on stderr and left out. `method` decides which lossy files are usable.
+    """Unreadable files are listed on stderr and left out.
 
     With several worker processes, `extract` must be picklable.
     """
-    work = partial(_describe, method=method, min_rate_hz=min_rate_hz, extract=extract)
+    work = partial(_describe, limits=limits, extract=extract)
     with closing(in_workers(work, entries, workers, _crashed, lambda entry: entry.path)) as described:
         outcomes = list(progress(described, "files", lambda: len(entries)))
     for error in outcomes:

@@ -48,9 +48,7 @@ def _require_same_features(model: Model, frames: Float64) -> None:
 def check_on_corpus(model: Model, corpus: str | os.PathLike[str]) -> dict[str, Any]:
     scorer = model.scorer
     examples = usable_examples(
-        load_recordings(
-            read_corpus(corpus), scorer.min_rate_hz, lambda _, take: scorer.features(take), model.data.method
-        )
+        load_recordings(read_corpus(corpus), model.limits, lambda _, take: scorer.features(take))
     )
     entries = [entry for entry, _ in examples]
     require_speakers(entries)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from edgevoice.arrays import Contours, Flags, Float64, Samples
-from edgevoice.audio.resample import resample
 from edgevoice.core.mixtures import Mixtures
 from edgevoice.features.mfcc import MfccSettings, mfcc_and_moments
 from edgevoice.model_data import ModelData
@@ -61,9 +60,9 @@ class GmmHosTrainer:
     min_rate_hz = FEATURES.rate_hz
 
     def extract(self, recording: Samples, take: Take) -> Analysis:
-        samples, moments = resample(take.samples, take.rate, FEATURES.rate_hz), {}
+        moments = {}
         for lpc_order in {statistic.lpc_order for statistic in STATISTICS.values()}:
-            contours, moments[lpc_order] = mfcc_and_moments(FEATURES, samples, FEATURES.rate_hz, lpc_order)
+            contours, moments[lpc_order] = mfcc_and_moments(FEATURES, take, lpc_order)
         return Analysis(contours, {name: own.of(moments[own.lpc_order]) for name, own in STATISTICS.items()})
 
     def _train_mixtures(self, examples: Sequence[Example[Analysis]]) -> Mixtures:

@@ -83,7 +83,7 @@ class HmmTrainer(ABC):
         """Trainers of this shape, one for each value of whatever else is worth tuning."""
 
     def extract(self, recording: Samples, take: Take) -> Contours:
-        return DynamicSettings().contours(take.samples, take.rate)
+        return DynamicSettings().contours(take)
 
     def ranking(self, examples: Examples) -> Indices:
         return feature_relevance([contours for _, contours in examples], self.variance_share).ranking

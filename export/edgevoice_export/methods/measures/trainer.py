@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgevoice.arrays import AnyArray, Flags, Float32, Float64, Samples
+from edgevoice.audio import Audio
 from edgevoice.audio.resample import resample
+from edgevoice.limits import method_limits
 from edgevoice.measures.clinical import Measures, measure_take
 from edgevoice.model_data import ModelData
 from edgevoice.scorers.measures import EVERYONE, FEATURE_SETTINGS, MeasuresScorer
 from edgevoice.scorers.measures_inputs import RATE_HZ, model_inputs
 from edgevoice.take import Take
-from edgevoice.take.judge import cut_take
+from edgevoice.take.recording import cut_take
 from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.splits import labels_of, speaker_folds
 from edgevoice_export.training import option
@@ -94,8 +96,9 @@ class MeasuresTrainer:
         rng = np.random.default_rng([self.seed, zlib.crc32(recording.data)])
         rate = min(take.rate, KIOSK_RATE_HZ)
         voice = resample(take.samples[: LONGEST_COPY_S * take.rate], take.rate, rate)
-        copies = (record_in(random_kiosk(rng), voice, rate, rng) for _ in range(self.copies))
-        return [own for copy in copies if isinstance(own := cut_take(copy, rate, RATE_HZ), Take)]
+        copies = (Audio((record_in(random_kiosk(rng), voice, rate, rng),), rate) for _ in range(self.copies))
+        limits = method_limits("measures")
+        return [own for copy in copies if isinstance(own := cut_take(copy, limits), Take)]
 
     def extract(self, recording: Samples, take: Take) -> Analysis:
         takes = [take, *self.degraded_takes(recording, take)]

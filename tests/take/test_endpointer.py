@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgevoice.take.finder import VowelFinder
+from edgevoice.take.endpointer import Endpointer
 from edgevoice_export.training.channels import REFERENCE, record_in
 from not_vowels import RATE, cough, noise, with_room
 from synthetic import vowel
@@ -16,13 +16,13 @@ SCENE = with_room(cough(), VOWEL, vowel(1.0) / 10, gap_s=1.0)
 
 
 def find(samples, sizes=(2500,), **options):
-    finder, sounds, at = VowelFinder(RATE, **options), [], 0
+    endpointer, sounds, at = Endpointer(RATE, **options), [], 0
     sizes = cycle(sizes)
     while at < len(samples):
         size = next(sizes)
-        sounds += finder.feed(samples[at : at + size].astype(np.float32))
+        sounds += endpointer.feed(samples[at : at + size].astype(np.float32))
         at += size
-    return sounds + finder.finish()
+    return sounds + endpointer.finish()
 
 
 def spans_s(sounds):
@@ -52,13 +52,13 @@ def test_a_stream_that_is_all_vowel_is_one_sound():
 
 def test_reports_within_400_ms_despite_an_echo():
     heard = record_in(REFERENCE._replace(room_s=1, reverb_s=0.6), VOWEL, RATE, np.random.default_rng(0))
-    finder = VowelFinder(RATE)
-    assert finder.feed(heard[: 2 * RATE]) == []
-    assert finder.sounding_s == pytest.approx(1, abs=0.05)
-    assert finder.level_db - finder.noise_db == pytest.approx(32, abs=4)
-    assert len(finder.feed(heard[2 * RATE : round(3.4 * RATE)])) == 1
-    assert finder.feed(heard[round(3.4 * RATE) :]) == []
-    assert finder.sounding_s == 0
+    endpointer = Endpointer(RATE)
+    assert endpointer.feed(heard[: 2 * RATE]) == []
+    assert endpointer.sounding_s == pytest.approx(1, abs=0.05)
+    assert endpointer.level_db - endpointer.noise_db == pytest.approx(32, abs=4)
+    assert len(endpointer.feed(heard[2 * RATE : round(3.4 * RATE)])) == 1
+    assert endpointer.feed(heard[round(3.4 * RATE) :]) == []
+    assert endpointer.sounding_s == 0
 
 
 def test_a_brief_break_does_not_end_a_sound():
@@ -93,12 +93,12 @@ def test_a_lost_block_does_not_make_the_room_a_sound(filler):
 
 
 def test_memory_stays_flat():
-    finder = VowelFinder(RATE)
+    endpointer = Endpointer(RATE)
     tracemalloc.start()
     used = []
     for _ in range(3):
         for _ in range(20):
-            finder.feed(SCENE)
+            endpointer.feed(SCENE)
         used.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert used[2] - used[1] < 2000

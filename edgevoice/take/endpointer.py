@@ -1,4 +1,4 @@
-"""Finds the sounds that stand out from the room, in a stream or a file."""
+"""Finds where each sound that stands out from the room begins and ends."""
 
 import math
 from collections import deque
@@ -7,13 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from edgevoice.arrays import Float32, Samples
+from edgevoice.core.pitch import half_range
 
 FRAME_S = 0.02
 END_DELAY_S = 0.2  # a shorter gap is a break in the voice, not its end
-LONGEST_SOUND_S = 30.0
 DIGITAL_SILENCE_DB = -130.0
-QUIETEST_SOUND_DB = -80.0
 
+# No room counts as quieter than this, unless the recording was turned down afterwards, as its peak shows.
+_QUIETEST_ROOM_DB, _TURNED_DOWN_ROOM_DB, _ROOM_UNDER_PEAK_DB = -90.0, -120.0, 60.0
+_SILENT_POWER = 10 ** (DIGITAL_SILENCE_DB / 10)
+_VOICE_DB = -45.0  # few rooms are this loud
 _PIECES = 4  # each 5 ms loses its own mean, which removes DC and most rumble
 _ONSET_DB = 10.0  # over the room
 _HOLD_DB = 6.0  # over the room, or over the fading tail of the last sound
@@ -25,11 +28,12 @@ _OPENING_FRAMES = 10
 _SETTLED_FRAMES = 50
 _ROOM_PERIOD_FRAMES = 25
 _ROOM_PERIODS = 16
+_REVIEWED_FRAMES = 1000
 _FRAMES_PER_PASS = 256  # bounds the temporary arrays
 
 
 class Sound(NamedTuple):
-    """Positions count samples from the first one fed."""
+    """Positions count samples from the start of the stream."""
 
     start: int
     end: int
@@ -68,7 +72,7 @@ class _Room:
                 self.level_db = lowest_db
 
 
-class VowelFinder:
+class Endpointer:
     """Feed it one channel in blocks of any size: what it reports depends only on the samples.
 
     It goes by level alone, and leaves it to the judge to say whether a sound is a vowel. A stream may open
@@ -76,16 +80,21 @@ class VowelFinder:
     room if something louder follows or it outlasts `longest_sound_s`.
     """
 
-    def __init__(
-        self, rate: int, longest_sound_s: float = LONGEST_SOUND_S, quietest_db: float = QUIETEST_SOUND_DB
-    ) -> None:
+    def __init__(self, rate: int, longest_sound_s: float = math.inf) -> None:
         self.rate = rate
         self.level_db = DIGITAL_SILENCE_DB  # of the latest frame, against a full-scale square wave
         self._piece_samples = round(rate * FRAME_S / _PIECES)
         self.frame_samples = _PIECES * self._piece_samples
         self._longest_frames = longest_sound_s / FRAME_S
-        self._quietest_room_db = quietest_db - _ONSET_DB
+        self.end_delay_samples = _END_FRAMES * self.frame_samples
+        self._origin = 0  # the position that frame 0 would have had
         self._pending: Samples = np.empty(0, np.float32)
+        self._quietest_room_db = _TURNED_DOWN_ROOM_DB
+        self._first_levels_db: list[float] | None = []  # while the peak may yet change what they mean
+        self._given_end = 0
+        self._rewind()
+
+    def _rewind(self) -> None:
         self._room = _Room()
         self._frames = 0
         self._trough_db = -math.inf  # the lowest level since the last sound faded
@@ -101,9 +110,17 @@ class VowelFinder:
         return self._room.level_db
 
     @property
+    def sound(self) -> Sound | None:
+        """The one in progress, as far as it has come."""
+        if self._start is None:
+            return None
+        start, end = (self._origin + frame * self.frame_samples for frame in (self._start, self._end))
+        return Sound(start, end, self._sound_db)
+
+    @property
     def sounding_s(self) -> float:
-        """How long the current sound has lasted, or 0."""
-        if self._start is None or self._is_opening:
+        """How long the current sound has lasted. It is 0 for a quiet opening, which is likely the room."""
+        if self._start is None or (self._is_opening and self._sound_db < _VOICE_DB):
             return 0.0
         return (self._end - self._start) * self.frame_samples / self.rate
 
@@ -112,22 +129,46 @@ class VowelFinder:
         samples = np.concatenate([self._pending, block]) if len(self._pending) else block
         whole = len(samples) - len(samples) % self.frame_samples
         self._pending = samples[whole:].copy()
-        sounds = []
+        sounds = self._follow_peak(block) if self._quietest_room_db < _QUIETEST_ROOM_DB else []
         step = _FRAMES_PER_PASS * self.frame_samples
         for first in range(0, whole, step):
             with np.errstate(all="ignore"):
                 pieces = piece_powers(samples[first : min(first + step, whole)], self._piece_samples)
                 powers = np.add.reduce(pieces.reshape(-1, _PIECES), axis=1) / _PIECES
-            for power in powers.tolist():
-                level_db = 10 * math.log10(power) if 0 < power < math.inf else -math.inf
-                if sound := self._step(max(level_db, DIGITAL_SILENCE_DB)):
-                    sounds.append(sound)
+            levels_db = [
+                10 * math.log10(power) if _SILENT_POWER < power < math.inf else DIGITAL_SILENCE_DB
+                for power in powers.tolist()
+            ]
+            sounds += filter(None, map(self._step, levels_db))
+            if self._first_levels_db is not None:
+                self._first_levels_db += levels_db
+        if self._frames > _REVIEWED_FRAMES:
+            self._first_levels_db = None
+        self._given_end = sounds[-1].end if sounds else self._given_end
         return sounds
 
     def finish(self) -> list[Sound]:
         """The sound that the end of the stream cuts off, if any."""
         sound = self._close()
         return [sound] if sound else []
+
+    def resume_at(self, position: int) -> None:
+        """The next sample fed lies here, after a gap. A sound in progress is dropped, but not the room."""
+        self._start, self._pending = None, self._pending[:0]
+        self._first_levels_db = None if self._frames else []
+        self._origin = position - self._frames * self.frame_samples
+
+    def _follow_peak(self, block: Samples) -> list[Sound]:
+        """A higher peak raises the quietest room. The stream so far is then heard again, like a file."""
+        room_db = min(_QUIETEST_ROOM_DB, 20 * math.log10(half_range(block) + 1e-30) - _ROOM_UNDER_PEAK_DB)
+        if room_db <= self._quietest_room_db:
+            return []
+        self._quietest_room_db = room_db
+        if not self._first_levels_db or min(self._first_levels_db) > room_db + _ONSET_DB:
+            return []
+        self._rewind()
+        found = map(self._step, self._first_levels_db)
+        return [sound for sound in found if sound and sound.start >= self._given_end]
 
     def _step(self, level_db: float) -> Sound | None:
         self.level_db = level_db
@@ -170,7 +211,5 @@ class VowelFinder:
         return None if self._is_opening else sound
 
     def _close(self) -> Sound | None:
-        start, self._start = self._start, None
-        if start is None or self._end - start < _CLICK_FRAMES:
-            return None
-        return Sound(start * self.frame_samples, self._end * self.frame_samples, self._sound_db)
+        sound, self._start = self.sound, None
+        return sound if sound and sound.end - sound.start >= _CLICK_FRAMES * self.frame_samples else None
