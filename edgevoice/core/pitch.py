@@ -57,19 +57,24 @@ def ratio_db(correlation: Float32) -> Float32:
 
 
 def track_pitch(
-    samples: Samples, rate: int, grid: Grid | None = None, window_s: float = 1 / LOWEST_HZ
+    samples: Samples,
+    rate: int,
+    grid: Grid | None = None,
+    window_s: float = 1 / LOWEST_HZ,
+    lowest_hz: int = LOWEST_HZ,
+    highest_hz: int = HIGHEST_HZ,
 ) -> Pitch:
     """Compares `window_s` of the samples with what follows. Without a grid, frames come every 10 ms."""
     window_samples = round(window_s * rate)
-    frame_samples = window_samples + rate // LOWEST_HZ
+    frame_samples = window_samples + rate // lowest_hz
     grid = grid or Grid.centred(len(samples), frame_samples, round(rate / 100))
     hops_per_10_ms = rate / 100 / grid.hop_samples
     peak = max(half_range(samples), 1e-20)
     plan = Plan(
         "ev_pitch_plan",
         window_samples=window_samples,
-        shortest_period=rate / HIGHEST_HZ,
-        longest_period=rate / LOWEST_HZ,
+        shortest_period=rate / highest_hz,
+        longest_period=rate / lowest_hz,
         midpoint_taps=_MIDPOINT_TAPS,
         voicing_threshold=VOICING_THRESHOLD,
         silence_peak=peak * SILENCE_SHARE / (1 + VOICING_THRESHOLD),

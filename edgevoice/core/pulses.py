@@ -23,7 +23,7 @@ def find_pulses(samples: Samples, pitch: Pitch) -> Pulses:
     guide = Plan(
         "ev_pulse_guide",
         periods=pitch.period_samples * pitch.voiced,
-        longest_period=pitch.rate // LOWEST_HZ + 2,
+        longest_period=max(pitch.rate // LOWEST_HZ, int(pitch.period_samples.max()) - 1) + 2,
         faintest_peak=_FAINTEST_SHARE * half_range(samples),
         **pitch.grid._asdict(),
     )
@@ -61,9 +61,21 @@ def jitter_percent(pulses: Pulses) -> float | None:
     return _mean_change_percent(periods_s, regular, counted)
 
 
-def shimmer_percent(pulses: Pulses) -> float | None:
-    """The mean change between neighbouring amplitudes over the mean one. None if too few can be compared."""
+def _comparable_amplitudes(pulses: Pulses) -> tuple[Float32, Flags]:
+    """The amplitudes of regular pulses, and for each but the first whether it may be compared with the last."""
     counted = _regular(np.diff(pulses.times_s)) & (pulses.amplitudes[1:-1] > 0)
     times_s, amplitudes = pulses.times_s[1:-1][counted], pulses.amplitudes[1:-1][counted]
-    compared = _alike(amplitudes, AMPLITUDE_FACTOR) & (np.diff(times_s) <= LONGEST_PERIOD_S)
+    return amplitudes, _alike(amplitudes, AMPLITUDE_FACTOR) & (np.diff(times_s) <= LONGEST_PERIOD_S)
+
+
+def shimmer_percent(pulses: Pulses) -> float | None:
+    """The mean change between neighbouring amplitudes over the mean one. None if too few can be compared."""
+    amplitudes, compared = _comparable_amplitudes(pulses)
     return _mean_change_percent(amplitudes, compared, amplitudes > 0)
+
+
+def shimmer_db(pulses: Pulses) -> float | None:
+    """The mean change between neighbouring amplitudes, in decibels. None if too few can be compared."""
+    amplitudes, compared = _comparable_amplitudes(pulses)
+    changes_db = np.abs(np.diff(20 * np.log10(amplitudes)))[compared]
+    return float(changes_db.mean()) if len(changes_db) >= 2 else None
