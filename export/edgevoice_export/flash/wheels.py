@@ -19,8 +19,8 @@ from edgevoice_export.flash.board.packing_list import sha256
 from edgevoice_export.flash.cache import Cache, Package
 
 BOARD_LIBRARIES = ["linux-neon.so"]
-# A kiosk decodes no phone recordings, and an editable install adds the second.
-OFF_THE_BOARD = {"av", "editables"}
+# A kiosk decodes no phone recordings, downloads nothing and prints no barcodes. `pip -e` adds the last.
+OFF_THE_BOARD = {"av", "huggingface-hub", "platformdirs", "python-barcode", "editables"}
 BOARD_PYTHON, BOARD_GLIBC_MINOR = "3.13", 41
 BOARD_MARKERS = {
     "implementation_name": "cpython",
@@ -74,7 +74,7 @@ def _on_the_board(requirements: Iterable[str] | None, extras: Iterable[str] = ()
 
 def own_requirements(extras: Iterable[str]) -> list[str]:
     needs = _on_the_board(metadata.requires("edgevoice"), extras)
-    return sorted({str(need) for need in needs if need.name not in OFF_THE_BOARD})
+    return sorted({str(need) for need in needs if canonicalize_name(need.name) not in OFF_THE_BOARD})
 
 
 def _pip_download(requirements: list[str], folder: str) -> None:
