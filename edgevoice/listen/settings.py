@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_args, get_type_hints
 
-from edgevoice.listen.toml_file import ConfigError, flatten, read_toml, unknown_key
+from edgevoice.listen.toml_file import SECRET, ConfigError, flatten, read_toml, unknown_key
 
 UNIT_FILE = Path(__file__).with_name("edgevoice.service")
 EXAMPLE_FILE = Path(__file__).with_name("config.toml")
+LANGUAGES_FOLDER = Path(__file__).with_name("languages")
+PATH_KEYS = {"store", "page.words", "mqtt.ca_file"}
 
 # Numbers carry their lowest and highest value.
 Pin = Annotated[int | None, 0, 27]
@@ -18,6 +20,7 @@ class MicrophoneSettings(NamedTuple):
     name: str | None = None
     channel: Annotated[int | None, 1, 32] = None
     rate_hz: Annotated[int | None, 8000, 192000] = None
+    gain_percent: Annotated[int | None, 0, 100] = None
 
 
 class VisitSettings(NamedTuple):
@@ -27,6 +30,9 @@ class VisitSettings(NamedTuple):
     result_s: Annotated[float, 1, 600] = 30
     start_by_voice: bool = False
     discreet: bool = False
+    question: bool = False
+    participant: bool = False
+    reading: bool = False
 
 
 class SpeakerSettings(NamedTuple):
@@ -53,6 +59,25 @@ class RecordingSettings(NamedTuple):
     max_megabytes: Annotated[int, 1, 1_000_000] = 500
 
 
+class ResultSettings(NamedTuple):
+    keep_days: Annotated[int, 0, 36500] = 0  # 0 is for ever
+
+
+class StaffSettings(NamedTuple):
+    pin_hash: str | None = None
+
+
+class MqttSettings(NamedTuple):
+    host: str | None = None
+    port: Annotated[int | None, 1, 65535] = None  # None is 8883 with TLS, and 1883 without
+    tls: bool = True
+    ca_file: Path | None = None
+    username: str | None = None
+    password: str | None = None
+    topic: str = "edgevoice"
+    participants: bool = False
+
+
 class Config(NamedTuple):
     site: str = ""
     model: str | None = None
@@ -63,6 +88,9 @@ class Config(NamedTuple):
     page: PageSettings = PageSettings()
     gpio: GpioSettings = GpioSettings()
     recordings: RecordingSettings = RecordingSettings()
+    results: ResultSettings = ResultSettings()
+    staff: StaffSettings = StaffSettings()
+    mqtt: MqttSettings = MqttSettings()
 
     def changed(self, values: dict[str, Any]) -> "Config":
         """A copy with these `section.key` values. None leaves a setting as it is."""
@@ -102,9 +130,14 @@ def _mistakes(values: dict[str, Any]) -> Iterator[str]:
         if key not in hints:
             yield unknown_key(key, hints)
         elif requirement := _unmet_requirement(value, hints[key]):
-            yield f"{key} is {value!r:.60}, but must be {requirement}"
+            shown = "" if SECRET.search(key) else f" is {value!r:.60}, but"
+            yield f"{key}{shown} must be {requirement}"
         elif key.startswith("gpio.") and pins.setdefault(value, key) != key:
             yield f"{pins[value]} and {key} are both pin {value}"
+
+
+def shipped_languages() -> list[str]:
+    return sorted(path.stem for path in LANGUAGES_FOLDER.glob("*.toml"))
 
 
 def load_config(path: str | os.PathLike[str] | None) -> Config:
@@ -116,7 +149,11 @@ def load_config(path: str | os.PathLike[str] | None) -> Config:
         raise ConfigError(f"{path}: {mistakes}.")
     values = {key: value for key, value in values.items() if value != ""}
     folder = Path(path).absolute().parent
-    for key in values.keys() & {"store", "page.words"}:
+    if (language := values.get("page.words", "").lower()) in shipped_languages():
+        values["page.words"] = str(LANGUAGES_FOLDER / f"{language}.toml")
+    elif language == "en":
+        del values["page.words"]
+    for key in values.keys() & PATH_KEYS:
         values[key] = folder / os.path.expanduser(values[key])  # noqa: PTH111 (Path's raises on ~unknown)
     if Path(values.get("model", "")).suffix:  # a built-in model's name has none
         values["model"] = str(folder / os.path.expanduser(values["model"]))  # noqa: PTH111

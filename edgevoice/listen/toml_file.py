@@ -12,6 +12,7 @@ from edgevoice.errors import EdgevoiceError
 
 VERSION = 1
 MAX_BYTES = 1 << 20
+SECRET = re.compile("password|pin_hash", re.IGNORECASE)  # such a value is never quoted in a message
 
 
 class ConfigError(EdgevoiceError):
@@ -32,8 +33,9 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         # Quoted as ASCII, the line shows its curly quotes and invisible spaces.
         place = re.search(r"at line (\d+)", str(error))
-        line = ": " + ascii(text.split("\n")[int(place[1]) - 1][:60]) if place else "."
-        raise ConfigError(f"{path}: this is not valid TOML. {error}{line}") from None
+        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        quoted = f": {line[:60]!a}" if line and not SECRET.search(line) else "."
+        raise ConfigError(f"{path}: this is not valid TOML. {error}{quoted}") from None
     version = table.pop("version", VERSION)
     if version != VERSION:
         raise ConfigError(

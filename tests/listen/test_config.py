@@ -1,10 +1,11 @@
 import subprocess
+from pathlib import Path
 
 import pytest
 
 import support
 from edgevoice.listen.settings import EXAMPLE_FILE, UNIT_FILE, Config, load_config
-from edgevoice.listen.toml_file import ConfigError
+from edgevoice.listen.toml_file import ConfigError, flatten, read_toml
 from edgevoice.listen.words import load_words
 from edgevoice.take.reasons import ADVICE
 from edgevoice.wording import ENGLISH_FILE
@@ -20,7 +21,8 @@ def written(tmp_path):
 
 
 def test_the_example_holds_the_defaults_and_every_key(written):
-    assert load_config(EXAMPLE_FILE) == Config()
+    assert load_config(EXAMPLE_FILE) == Config().changed({"visit.question": True})
+    assert not load_config(written("version = 1")).visit.question
     lines = EXAMPLE_FILE.read_text("utf-8").splitlines()[1:]
     config = load_config(written("\n".join(line.removeprefix("# ") for line in lines)))
     assert None not in [*config, *(value for section in config[3:] for value in section)]
@@ -65,15 +67,40 @@ def test_another_encoding_is_named(written):
 def test_a_translation_may_be_partial_but_not_wrong(written):
     assert load_words(ENGLISH_FILE) == load_words()
     words = load_words(written('[idle]\nstart = "Los"'))
-    assert (words["idle.start"], words["result.done"]) == ("Los", "Done")
+    assert (words.texts["idle.start"], words.texts["result.done"]) == ("Los", "Done")
+    assert "idle.start" not in words.lacking
+    assert "stay English: page.title" in words.warning
     with pytest.raises(ConfigError, match=r"'idle.strat'.*normal.text must be text.*must hold \{days\}"):
         load_words(written('idle.strat = "x"\nnormal.text = ""\npage.audio_kept = "Tage"'))
+
+
+@pytest.mark.parametrize("language", ["de", "es"])
+def test_a_shipped_language_is_whole_and_marked(written, language):
+    path = load_config(written(f'page.words = "{language.upper()}"')).page.words
+    words = load_words(path)
+    assert (words.language, words.warning, words.has_sentences) == (language, None, True)
+    assert "Model-translated" in path.read_text("utf-8").splitlines()[0]
+
+
+def test_a_released_translation_loads_whole_and_is_told_what_it_lacks():
+    path = Path(__file__).with_name("words-v1.toml")
+    words = load_words(path)
+    assert flatten(read_toml(path)).items() <= words.texts.items()
+    assert "[question]" in words.warning
+    assert not words.has_sentences
+
+
+@pytest.mark.parametrize("text", ["[mqtt]\npassword = 73914", "[mqtt]\npassword = s73914"])
+def test_a_mistyped_password_is_not_repeated(written, text):
+    with pytest.raises(ConfigError, match=r"password must be text|line 2") as raised:
+        load_config(written(text))
+    assert "73914" not in str(raised.value)
 
 
 def test_the_page_has_advice_for_every_refusal_that_a_microphone_can_cause():
     assert {
         f"advice.{reason}" for reason in ADVICE.keys() - {"non_finite", "lossy_coding"}
-    } <= load_words().keys()
+    } <= load_words().texts.keys()
 
 
 def test_the_unit_is_valid_and_hardened(tmp_path):

@@ -21,7 +21,7 @@ from edgevoice.listen.words import load_words
 from edgevoice.results.store import Store
 from kiosk_rig import PATIENCE_S, RATE, endless_wav_header, pcm, spoken
 
-WORDS = load_words()
+WORDS = load_words().texts
 ROOM = spoken()[: RATE // 2]
 SIZES = [{"width": 800, "height": 480}, {"width": 1920, "height": 1080}, {"width": 480, "height": 800}]
 expect.set_options(timeout=PATIENCE_S * 1000)

@@ -36,7 +36,7 @@ class Touchscreen(Output):
     def __init__(self, wiring: Wiring) -> None:
         config = wiring.config
         self._setup = {
-            "words": load_words(config.page.words),
+            "words": load_words(config.page.words).texts,
             "keep_days": config.recordings.keep_days,
             "by_voice": config.visit.start_by_voice,
         }
