@@ -1,35 +1,50 @@
 """Decodes what phones and browsers record, with the FFmpeg libraries that come in PyAV."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import BinaryIO
 
 import av
 
 from edgevoice.audio import Coding
-from edgevoice.audio.source import BLOCK_SAMPLES, Blocks, Source
+from edgevoice.audio.source import BLOCK_SAMPLES, SAMPLES_MISSING, Blocks, Source
 from edgevoice.errors import AudioError
 from edgevoice.limits import check_audio
 
-LOSSLESS = ("pcm_s16", "pcm_s24", "pcm_s32", "pcm_f", "alac", "flac", "wmalossless")
-CODING_NAMES = {("aac", "LC"): "AAC", ("opus", None): "Opus"}  # by codec and profile
+LOSSLESS = r"pcm_[suf](16|24|32|64).*|alac|flac|wmalossless|tta|ape|wavpack|shorten"
+# By codec and profile. The models' limits were measured for these only.
+CODING_NAMES = {("aac", "LC"): "AAC", ("opus", None): "Opus", ("mp3", None): "MP3"}
 
 
 def open_with_ffmpeg(stream: BinaryIO, demuxer: str) -> Source:
     with _track(stream, demuxer) as track:
-        rate, channels, codec = track.rate, track.channels, track.codec_context.codec.canonical_name
-        check_audio(0, rate, channels)
-        name = CODING_NAMES.get((codec, track.profile), "unknown")
-        coding = None if codec.startswith(LOSSLESS) else Coding(name, _kbps(track) / channels)
+        first = next(_frames(track), None)  # which may differ from the header, as in HE-AAC
+        codec, profile = track.codec_context.codec.canonical_name, track.profile
+    if first is None:
+        raise AudioError("The file is damaged or cut short: it holds no samples.")
+    rate, channels = first.rate, first.layout.nb_channels
+    check_audio(0, rate, channels)
 
     def blocks() -> Blocks:
         with _track(stream, demuxer) as track:
-            interleaver = av.AudioResampler("flt", rate=rate, frame_size=BLOCK_SAMPLES // channels)
-            for frame in _frames(track):
+            interleaver = av.AudioResampler("flt", frame_size=BLOCK_SAMPLES // channels)
+            for frame in chain(_frames(track), [None]):  # None asks for the last, shorter block
+                if frame and _shape(frame) != _shape(first):
+                    raise AudioError("Its sample rate or channels change part way. Save it as WAV or FLAC.")
                 for block in interleaver.resample(frame):
                     yield block.to_ndarray().reshape(-1, channels)
 
+    if re.fullmatch(LOSSLESS, codec):
+        return Source(rate, channels, blocks, None)
+    with _track(stream, demuxer) as track:
+        coding = Coding(CODING_NAMES.get((codec, profile), "unknown"), round(_kbps(track) / channels, 1))
     return Source(rate, channels, blocks, None, coding=coding)
+
+
+def _shape(frame: av.AudioFrame) -> tuple[int, str, str]:
+    return frame.rate, frame.layout.name, frame.format.name
 
 
 @contextmanager
@@ -39,10 +54,11 @@ def _track(stream: BinaryIO, demuxer: str) -> Iterator[av.AudioStream]:
     options = {"protocol_whitelist": "none"}
     try:
         with av.open(stream, "r", demuxer, container_options=options, metadata_errors="ignore") as container:
-            tracks = [each for each in container.streams.audio if each.codec_context and each.channels]
-            if not tracks:
-                raise AudioError("The file has no sound that can be decoded.")
-            yield tracks[0]
+            if not container.streams.audio:
+                raise AudioError("The file has no sound track.")
+            if not (decodable := [each for each in container.streams.audio if each.codec_context]):
+                raise AudioError("Its sample format is not supported. Save it as 16- or 24-bit WAV.")
+            yield decodable[0]
     except av.FFmpegError as error:
         raise AudioError(f"The file is damaged or cut short ({error.strerror}).") from None
 
@@ -50,15 +66,25 @@ def _track(stream: BinaryIO, demuxer: str) -> Iterator[av.AudioStream]:
 def _packets(track: av.AudioStream) -> Iterator["av.Packet[av.AudioStream]"]:
     assert isinstance(track.container, av.container.InputContainer)
     for packet in track.container.demux(track):
-        if packet.is_corrupt:
-            raise AudioError("The file is damaged or cut short: some of its samples are missing.")
+        if packet.is_corrupt and not track.codec_context.name.startswith("pcm"):  # there it only means short
+            raise AudioError(SAMPLES_MISSING)
         yield packet
 
 
-def _frames(track: av.AudioStream) -> Iterator[av.AudioFrame | None]:
+def _frames(track: av.AudioStream) -> Iterator[av.AudioFrame]:
+    """A spoilt block fails its checksum. FLAC's own containers also count samples, and so show a lost one."""
+    codec, decoded = track.codec_context, 0
+    is_counted = codec.name == "flac" and track.container.format.name in ("flac", "ogg")
+    if re.fullmatch(LOSSLESS, codec.name):
+        codec.options = {"err_detect": "crccheck+explode"}
     for packet in _packets(track):
-        yield from packet.decode()
-    yield None  # asks for the last, shorter block
+        if is_counted and (packet.pts or 0) > decoded + (track.start_time or 0):
+            raise AudioError(SAMPLES_MISSING)
+        for frame in packet.decode():
+            decoded += frame.samples
+            yield frame
+    if is_counted and decoded < (track.duration or 0):
+        raise AudioError(SAMPLES_MISSING)
 
 
 def _kbps(track: av.AudioStream) -> float:

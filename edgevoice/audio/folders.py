@@ -4,12 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-# A file that is named outright is read whatever its name. In a folder, these are taken for recordings.
-AUDIO_SUFFIXES = (
-    *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".caf", ".au", ".snd"),
-    *(".nsp", ".sph", ".nist", ".voc", ".ircam", ".mp3", ".mp2", ".ogg", ".oga", ".opus"),
-    *(".m4a", ".mp4", ".mov", ".aac", ".3gp", ".3gpp", ".3ga", ".3g2", ".amr", ".awb", ".webm", ".wma"),
-)
+from edgevoice.audio.containers import SUFFIXES
 
 
 def _counting_order(name: str) -> str:
@@ -17,9 +12,12 @@ def _counting_order(name: str) -> str:
     return re.sub("[0-9]+", lambda digits: digits[0].zfill(12), name.casefold()) + "\0" + name
 
 
-def recordings_in(folder: str, seen: set[str] | None = None) -> Iterator[str | OSError]:
+def recordings_in(
+    folder: str, skipped: list[str] | None = None, seen: set[str] | None = None
+) -> Iterator[str | OSError]:
     """The paths at any depth in order, and the fault of each folder that cannot be listed.
 
+    Other files are added to `skipped`.
     Hidden names, such as macOS's ._ files, are left out, and links lead to no folder twice.
     """
     seen = set() if seen is None else seen
@@ -35,12 +33,15 @@ def recordings_in(folder: str, seen: set[str] | None = None) -> Iterator[str | O
                     continue
                 if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
                     folders.append(entry.name)
-                elif entry.name.lower().endswith(AUDIO_SUFFIXES) and (entry.is_symlink() or entry.is_file()):
+                elif entry.is_symlink() or entry.is_file():
                     files.append(entry.name)
     except OSError as error:
         yield error
     prefix = folder if folder.endswith(("/", os.sep)) else folder + os.sep
-    files.sort(key=_counting_order)
-    yield from (prefix + name for name in files)
+    for name in sorted(files, key=_counting_order):
+        if name.lower().endswith(SUFFIXES):
+            yield prefix + name
+        elif skipped is not None:
+            skipped.append(prefix + name)
     for name in sorted(folders, key=_counting_order):
-        yield from recordings_in(prefix + name, seen)
+        yield from recordings_in(prefix + name, skipped, seen)

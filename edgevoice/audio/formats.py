@@ -2,50 +2,18 @@
 
 import io
 import os
-import re
 import stat
-import sys
 from contextlib import ExitStack
 from typing import BinaryIO
 
 from edgevoice.audio import nsp, wav
-from edgevoice.audio.source import Source
+from edgevoice.audio.containers import HEAD_BYTES, NSP, WAV, Container, container_of
+from edgevoice.audio.source import Blocks, Source
+from edgevoice.audio.streams import HeldPipe, without_tags
 from edgevoice.errors import AudioError
-from edgevoice.limits import MAX_PIPED_BYTES
 
-FFMPEG_DEMUXERS = {
-    rb"(?!fLaC)....(ftyp|moov|wide)": "mov",  # M4A, MP4 and 3GP
-    rb"#!AMR": "amr",
-    rb"\xff[\xf0\xf1\xf8\xf9]": "aac",
-    rb"\x1a\x45\xdf\xa3": "matroska",  # WebM
-    rb"\x30\x26\xb2\x75": "asf",  # WMA
-    rb"caff.{24}(aac |opus)": "caf",
-}
 NEEDS_PYAV = "This format needs PyAV, which is not installed here. Screen it on a computer, or record as WAV."
-
-
-class HeldPipe(io.BytesIO):
-    """Lets a pipe be read like a file, by holding what has come. It waits for no more than is asked."""
-
-    def __init__(self, pipe: BinaryIO) -> None:
-        self.pipe = pipe
-
-    def read(self, count: int | None = -1, /) -> bytes:
-        self._hold(sys.maxsize if count is None or count < 0 else self.tell() + count)
-        return super().read(count)
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
-        if whence == os.SEEK_END:
-            self._hold(sys.maxsize)
-        return super().seek(offset, whence)
-
-    def _hold(self, size: int) -> None:
-        position, held = self.tell(), super().seek(0, os.SEEK_END)
-        while held < size and (piece := self.pipe.read(min(size - held, wav.PIECE_BYTES))):
-            held += self.write(piece)
-            if held > MAX_PIPED_BYTES:
-                raise AudioError(f"The pipe gave more than the limit of {MAX_PIPED_BYTES >> 20} MiB.")
-        super().seek(position)
+PYAV_MIGHT = "PyAV might read it, but is not installed here."
 
 
 def open_source(
@@ -53,26 +21,59 @@ def open_source(
 ) -> Source:
     """Opens a path or a descriptor. With `live`, a piped WAV's blocks come as they arrive, and only once."""
     stream = _open(path, cleanup)
-    head = stream.read(32)
-    if not head:
+    if not (head := stream.read(HEAD_BYTES)):
         raise AudioError("The file is empty.")
-    if re.match(wav.SIGNATURE, head, re.DOTALL):
-        source = wav.open_live_wav(stream, stream.pipe) if live and isinstance(stream, HeldPipe) else None
-        if source := source or wav.open_wav(stream, stream.seek(0, os.SEEK_END)):
-            return source
+    container = container_of(head)
+    may_stream = live and container is WAV
+    if may_stream and isinstance(stream, HeldPipe) and (source := wav.open_live_wav(stream, stream.pipe)):
+        return source
+    if container not in (WAV, NSP):
+        stream = without_tags(stream)
+        container = container_of(stream.read(HEAD_BYTES))
     size = stream.seek(0, os.SEEK_END)
-    if head.startswith(nsp.MAGIC):
+    if container is NSP:
         return nsp.open_nsp(stream, size, channel)
-    for signature, demuxer in FFMPEG_DEMUXERS.items():
-        if re.match(signature, head, re.DOTALL):
-            try:
-                from edgevoice.audio.ffmpeg import open_with_ffmpeg
-            except ImportError:
-                raise AudioError(NEEDS_PYAV) from None
-            return open_with_ffmpeg(stream, demuxer)
+    return (container is WAV and wav.open_wav(stream, size)) or _open_with_library(stream, container)
+
+
+def _open_with_library(stream: BinaryIO, container: Container) -> Source:
+    """A file is called damaged only when neither library can read it."""
+    demuxer = container.demuxer
+    if demuxer and not container.sndfile:
+        return _open_with_ffmpeg(stream, demuxer)
     from edgevoice.audio.sndfile import open_sndfile
 
-    return open_sndfile(stream)
+    if not demuxer:
+        return open_sndfile(stream)
+    try:
+        first = open_sndfile(stream)
+    except AudioError as error:
+        return _open_with_ffmpeg(stream, demuxer, error)
+
+    def blocks() -> Blocks:
+        given = 0
+        try:
+            for block in first.blocks():
+                given += len(block)
+                yield block
+        except AudioError as error:
+            second = _open_with_ffmpeg(stream, demuxer, error)
+            if (second.rate, second.channels) != (first.rate, first.channels):
+                raise
+            for block in second.blocks():
+                if len(block) > given:
+                    yield block[given:]
+                given = max(0, given - len(block))
+
+    return first._replace(blocks=blocks)
+
+
+def _open_with_ffmpeg(stream: BinaryIO, demuxer: str, earlier: AudioError | None = None) -> Source:
+    try:
+        from edgevoice.audio.ffmpeg import open_with_ffmpeg
+    except ImportError:
+        raise AudioError(f"{earlier} {PYAV_MIGHT}" if earlier else NEEDS_PYAV) from None
+    return open_with_ffmpeg(stream, demuxer)
 
 
 def _open(path: str | os.PathLike[str] | int, cleanup: ExitStack) -> BinaryIO:

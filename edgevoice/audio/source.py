@@ -9,6 +9,8 @@ from edgevoice.errors import AudioError
 
 BLOCK_SAMPLES = 1 << 18  # over all channels; small enough to stay in the cache while it is converted
 
+SAMPLES_MISSING = "The file is damaged or cut short: some of its samples are missing."
+
 # Arrays of [frame, channel], as floats or as integers that fill their type.
 Blocks: TypeAlias = Generator[AnyArray, None, None]
 

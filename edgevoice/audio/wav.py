@@ -8,9 +8,9 @@ from typing import BinaryIO, NamedTuple
 
 from edgevoice.audio import Coding, pcm
 from edgevoice.audio.source import Blocks, Source
+from edgevoice.audio.streams import PIECE_BYTES
 from edgevoice.errors import AudioError
 
-SIGNATURE = rb"(RIFF|RF64)....WAVE"
 INTEGER, FLOAT, EXTENSIBLE = 1, 3, 0xFFFE
 SAMPLE_TYPES = {
     (INTEGER, 1): "u1",
@@ -24,7 +24,6 @@ SAMPLE_TYPES = {
 LOSSY_COMMENT = "decoded-from-lossy-audio"
 LENGTH_IS_IN_DS64 = 0xFFFFFFFF
 PLACEHOLDER_LENGTH = 0x7FFF0000  # recorders that write to a pipe put 0 or about 2 or 4 GiB in the header
-PIECE_BYTES = 1 << 18
 
 
 class Header(NamedTuple):

@@ -62,7 +62,7 @@ def test_each_channel_matches_libsndfile_across_blocks(tmp_path, container):
 
 
 def test_other_projects_files_match_scipy_or_are_refused_by_name(data):
-    refused = ("1234Hz", "36bit", "45bit", "53bit", "5S-64bit", ".raw", ".egg", "LICENSE")
+    refused = ("1234Hz", "36bit", "45bit", "53bit", ".raw", ".egg", "LICENSE")
     twins = {".nsp": ".wav", ".sph": ".wav"}
     paths = sorted((data / "formats").glob("*/*"))
     assert len(paths) > 25
