@@ -42,6 +42,7 @@ class Take:
     coding: Coding | None = None
     channel: int = 0  # of the Audio, from 0
     doubts: tuple[str, ...] = ()  # the judge's reasons not to be sure of a verdict on it
+    recorded_rms: float = 0.1  # of the samples, before the judge set their level to this default
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property

@@ -21,7 +21,6 @@ _PIECES = 4  # each 5 ms loses its own mean, which removes DC and most rumble
 _ONSET_DB = 10.0  # over the room
 _HOLD_DB = 6.0  # over the room, or over the fading tail of the last sound
 _FADE_DB = 20.0  # under the sound's own level, so that an echo does not prolong it
-_END_FRAMES = round(END_DELAY_S / FRAME_S)
 _CLICK_FRAMES = 2
 _RISE_FRAMES = 5
 _OPENING_FRAMES = 10
@@ -78,15 +77,25 @@ class Endpointer:
     It goes by level alone, and leaves it to the judge to say whether a sound is a vowel. A stream may open
     in the middle of a vowel, so its opening counts as a sound if it fades or the stream ends, and as the
     room if something louder follows or it outlasts `longest_sound_s`.
+
+    A gap of `pause_s` ends a sound. Where the level of the room is known beforehand, no sound is taken for
+    background because it swells, as speech does.
     """
 
-    def __init__(self, rate: int, longest_sound_s: float = math.inf) -> None:
+    def __init__(
+        self,
+        rate: int,
+        longest_sound_s: float = math.inf,
+        pause_s: float = END_DELAY_S,
+        known_room_db: float | None = None,
+    ) -> None:
         self.rate = rate
+        self._pause_frames, self._known_room_db = round(pause_s / FRAME_S), known_room_db
         self.level_db = DIGITAL_SILENCE_DB  # of the latest frame, against a full-scale square wave
         self._piece_samples = round(rate * FRAME_S / _PIECES)
         self.frame_samples = _PIECES * self._piece_samples
         self._longest_frames = longest_sound_s / FRAME_S
-        self.end_delay_samples = _END_FRAMES * self.frame_samples
+        self.end_delay_samples = self._pause_frames * self.frame_samples
         self._origin = 0  # the position that frame 0 would have had
         self._pending: Samples = np.empty(0, np.float32)
         self._quietest_room_db = _TURNED_DOWN_ROOM_DB
@@ -95,7 +104,7 @@ class Endpointer:
         self._rewind()
 
     def _rewind(self) -> None:
-        self._room = _Room()
+        self._room = _Room(self._known_room_db)
         self._frames = 0
         self._trough_db = -math.inf  # the lowest level since the last sound faded
         self._start: int | None = None  # the first frame of the current sound
@@ -193,10 +202,10 @@ class Endpointer:
         age_frames = self._frames - start
         if level_db < max(self._room_db() + _HOLD_DB, self._sound_db - _FADE_DB):
             self._trough_db, self._rise_frames = level_db, 0
-            return self._close() if self._frames - self._end >= _END_FRAMES else None
+            return self._close() if self._frames - self._end >= self._pause_frames else None
         self._end = self._frames
         is_settled = age_frames > (_OPENING_FRAMES if self._is_opening else _SETTLED_FRAMES)
-        if is_settled and level_db > self._sound_db + _ONSET_DB:
+        if is_settled and self._known_room_db is None and level_db > self._sound_db + _ONSET_DB:
             self._rise_frames += 1
             if self._rise_frames == _RISE_FRAMES:  # what went before was background, such as a fan
                 self._room = _Room(self._sound_db)

@@ -102,9 +102,12 @@ def _judge_channel(segment: Segment, channel: int, limits: Limits) -> Take | Ref
         return _narrow_band(limits)
     if is_syllable:
         return refuse("speech")
-    vowel *= np.float32(TAKE_RMS / math.sqrt(np.einsum("i,i", vowel, vowel) / len(vowel)))
+    rms = math.sqrt(np.einsum("i,i", vowel, vowel) / len(vowel))
+    vowel *= np.float32(TAKE_RMS / rms)
     start_s = segment.origin_s + kept.start / rate
-    return Take(vowel, rate, start_s, snr_db, room, own_spectra, segment.audio.coding, channel)
+    take = Take(vowel, rate, start_s, snr_db, room, own_spectra, segment.audio.coding, channel)
+    take.recorded_rms = rms * 10 ** (segment.level_db / 20)
+    return take
 
 
 def _fault(vowel: Samples, body: Samples, rate: int) -> str | None:

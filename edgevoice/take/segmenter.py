@@ -59,10 +59,12 @@ class Segmenter:
     more. Any other sound is given ROOM_S after its end.
     """
 
-    def __init__(self, rate: int, caps: Caps, room_after_s: float = END_DELAY_S) -> None:
+    def __init__(
+        self, rate: int, caps: Caps, room_after_s: float = END_DELAY_S, endpointer: Endpointer | None = None
+    ) -> None:
         self.rate, self.room_after_s = rate, room_after_s
         # Many microphones give one signal on two channels, so they share an endpointer until they differ.
-        self.endpointers = [Endpointer(rate, caps.longest_sound_s)]
+        self.endpointers = [endpointer or Endpointer(rate, caps.longest_sound_s)]
         self._longest, self._room = round(caps.longest_take_s * rate), round(ROOM_S * rate)
         self._blocks: list[tuple[int, Audio]] = []  # each with its position
         self._waiting: list[tuple[Sound, int]] = []  # each with its channel
