@@ -10,6 +10,7 @@ from pathlib import Path
 SERVICE_STORE = Path("/var/lib/edgevoice/results.db")
 ROOT = Path("/")
 CLOCKS_AGREE_S = 300
+CLOCK_SET_MARKS = ("run/systemd/timesync/synchronized", "run/edgevoice-clock-set")
 
 
 def user_store() -> Path:
@@ -24,15 +25,28 @@ def existing_store() -> Path:
     return SERVICE_STORE if not own.exists() and os.path.lexists(SERVICE_STORE.parent) else own
 
 
+def utc_text(epoch_s: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(max(0, epoch_s)))
+
+
 def utc_now() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    return utc_text(time.time())
+
+
+def uptime() -> tuple[str, float]:
+    """A name for this run of the computer, and its seconds on a clock that nobody can set."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            boot = (ROOT / "proc/sys/kernel/random/boot_id").read_text().strip()
+            return boot, time.clock_gettime(time.CLOCK_BOOTTIME)
+    return f"process {os.getpid()}", time.monotonic()
 
 
 def clock_is_set(root: Path = ROOT) -> bool:
-    """A board wakes at the time when it last ran, unless the network or a battery-backed clock sets it."""
+    """A board wakes at the time when it last ran, unless the network, staff or a battery keep its clock."""
     if not (root / "sys/firmware/devicetree").exists():
         return True
-    if (root / "run/systemd/timesync/synchronized").exists():
+    if any((root / mark).exists() for mark in CLOCK_SET_MARKS):
         return True
     try:
         return abs(int((root / "sys/class/rtc/rtc0/since_epoch").read_bytes()) - time.time()) < CLOCKS_AGREE_S

@@ -1,120 +1,97 @@
-import csv
-import io
-import json
-import os
-import shutil
 import sqlite3
+import subprocess
+import sys
 import time
 from contextlib import closing
-from pathlib import Path
+from pathlib import PureWindowsPath
 
-import numpy as np
 import pytest
 
 from edgevoice import machine
 from edgevoice.cli.main import main
+from edgevoice.errors import UsageError
 from edgevoice.results import store as store_module
-from edgevoice.results.codes import new_code, parse_code
-from edgevoice.results.database import MIGRATIONS, StoreError
-from edgevoice.results.record import Selection
-from edgevoice.results.recordings import DAY_S, Recordings
-from edgevoice.results.store import Store
+from edgevoice.results.codes import new_code, new_participant, parse_code, parse_participant
+from edgevoice.results.database import MIGRATIONS, StoreError, address_of, reading, version_of
+from edgevoice.results.erasing import erase, rebuild
+from edgevoice.results.record import Record, Selection
+from edgevoice.results.store import DayCounts, Store
+from edgevoice.results.transfer import copy, merge
 from kiosk_rig import record
+from store_rig import ANNA, RECORDS, hourly, released_store, store_of
 
-RECORDS = [
-    record("BCDF-2345", "2026-03-01T23:59:59Z", site='=HYPERLINK("x") é <b>\x1b[2J'),
-    record("GHJK-6789", "2026-03-02T00:00:00Z", decision="pathological", score=2.25, takes=3, uncertain=True),
-    record(
-        "MNPQ-2468",
-        "2026-03-03T00:00:00Z",
-        time_verified=False,
-        decision="unusable",
-        score=None,
-        reason="too_noisy",
-        takes=0,
-        failures=3,
-        measures={},
-    ),
-]
-VOICE = np.zeros(100_000, np.float32)
-
-
-@pytest.fixture
-def store(tmp_path):
-    store = Store(tmp_path / "state" / "résultats #1?.db")
-    for row in RECORDS:
-        store.add(row)
-    return store
-
-
-@pytest.fixture
-def results(store, capsys):
-    def run(*words, status=0):
-        assert main(["results", "--store", str(store.path), *map(str, words)]) == status
-        captured = capsys.readouterr()
-        return captured.err if status else captured.out
-
-    return run
+# Saves a result, but dies at the n-th statement, or when a file is written beyond n bytes.
+DYING = """
+import itertools, os, resource, shutil, signal, sqlite3, sys
+from edgevoice.results.store import Store
+connect, statements = sqlite3.connect, itertools.count()
+def dying(*arguments, **options):
+    database = connect(*arguments, **options)
+    database.set_trace_callback(lambda _: next(statements) == n and os.kill(os.getpid(), signal.SIGKILL))
+    return database
+first = next(Store(sys.argv[1]).records())
+for n in [*range(40), *range(2048, 50_000, 4096)]:
+    path = shutil.copy(sys.argv[1], f"{sys.argv[1]}.{n}.db")
+    if not os.fork():
+        sqlite3.connect = dying
+        if n > 100:
+            signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (n, n))
+        Store(path).add(first._replace(time="2027"))
+        os._exit(0)
+    os.wait()
+"""
 
 
-def test_a_store_of_the_first_release_still_opens_and_takes_results(tmp_path):
-    old = Store(shutil.copy(Path(__file__).with_name("results-v1.db"), tmp_path))
+def version(store):
+    with reading(store.path) as database:
+        return version_of(database, store.path)
+
+
+def test_a_store_of_the_first_release_migrates_whole_at_its_first_write(tmp_path):
+    old = released_store(tmp_path)
+    kiosk, before = old.identity(), old.path.read_bytes()
+    for action in ["list"], ["summary"], ["export"], ["copy", str(tmp_path / "copy.db")], ["--follow-up"]:
+        assert main(["results", "--store", str(old.path), *action]) == 0
     assert list(old.records()) == RECORDS
-    assert old.identity() == old.claim(1)
-    old.add(record("RSTV-3579", "2027-01-01T00:00:00Z"))
-    assert Store(tmp_path / "new.db").merge(old) == 4
+    assert merge(old, Store(tmp_path / "all.db")) == 3
+    assert old.path.read_bytes() == before
+    old.check()
+    assert version(old) == 1
+
+    assert old.claim(1) == kiosk
+    old.add(new := record("RSTV-3579", "2027-01-01T00:00:00Z", severity=31.5, lasting_change=False))
+    assert (version(old), list(old.records())) == (2, [*RECORDS, new])
 
 
-def test_only_the_owner_can_read_the_store_or_what_is_made_from_it(store, results, tmp_path):
-    results("copy", tmp_path / "copy.db")
-    results("export", "-o", tmp_path / "out.csv")
-    for path in (store.path, store.path.parent, tmp_path / "copy.db", tmp_path / "out.csv"):
-        assert path.stat().st_mode & 0o077 == 0
-    assert list(Store(tmp_path / "copy.db").records()) == RECORDS
+def test_stores_of_both_versions_merge_either_way(tmp_path):
+    old = released_store(tmp_path)
+    added = [record(time="2027-01-01T00:00:00Z", participant=ANNA, tasks="vowel+speech", language="de")]
+    new = store_of(tmp_path / "new.db", added)
+    assert (merge(old, new), merge(new, old)) == (3, 1)
+    assert list(old.records()) == list(new.records()) == RECORDS + added
 
 
-def test_listing_summing_and_looking_up(results):
-    listed = results()
-    assert len(listed.splitlines()) == 3
-    assert "\x1b" not in listed
-    assert listed.count("(unverified)") == 1
-    assert json.loads(results("--on", "2026-03-02", "--json"))["code"] == "GHJK-6789"
-    assert results("summary").splitlines()[-1].split() == ["all", "3", "1", "1", "1", "1"]
-    assert "should be checked (score +2.25, 3 takes, uncertain)" in results("show", "ghjk 6789")
-    assert "no result has the code" in results("show", "ZZZZ-ZZZZ", status=1)
-    assert "not a code" in results("show", "' OR 1 --", status=2)
+def test_a_migration_killed_at_any_point_loses_nothing(tmp_path):
+    old = released_store(tmp_path)
+    subprocess.run([sys.executable, "-c", DYING, old.path], check=True)
+    assert len(list(tmp_path.glob("*-journal"))) > 10
+    states = set()
+    for killed in map(Store, list(tmp_path.glob("results-v1.db.*.db"))):
+        kept = list(killed.records())
+        states.add((version(killed), len(kept)))
+        assert kept[:3] == RECORDS
+        assert killed.claim(1) == old.identity()
+        killed.check()
+    assert states == {(1, 3), (2, 3), (2, 4)}
 
 
-def test_csv_keeps_text_as_text_and_numbers_as_numbers(results):
-    rows = list(csv.DictReader(io.StringIO(results("export"))))
-    assert rows[0]["site"].startswith("'=HYPERLINK")
-    assert [(row["score"], row["f0_hz"]) for row in rows] == [("-1.5", "120.5"), ("2.25", "120.5"), ("", "")]
-
-
-@pytest.mark.parametrize("action", [["export", "-o"], ["copy"]])
-def test_an_output_never_replaces_the_store(store, results, action):
-    assert "the store itself" in results(*action, store.path, status=1)
-    assert list(store.records()) == RECORDS
-
-
-def test_merging_adds_each_result_once_and_never_an_erased_one(store, tmp_path):
-    other, central = Store(tmp_path / "other.db"), Store(tmp_path / "central.db")
-    other.add(record(kiosk="other"))  # the same code by chance, but another person
-    assert [central.merge(source) for source in (store, other, store, central)] == [3, 1, 0, 0]
-    central.erase(Selection(code="GHJK-6789"))
-    store.erase(Selection(code="MNPQ-2468"))  # a kiosk that is emptied must not empty the archive
-    assert central.merge(store) == 0
-    assert [row.code for row in central.records()] == ["BCDF-2345", "BCDF-2345", "MNPQ-2468"]
-
-
-def test_erasing_leaves_no_trace_in_any_file(store, results):
-    Recordings(store.path, 7, 10).save("GHJK-6789", [VOICE, VOICE], 16000)
-    assert "Say what to erase" in results("erase", status=2)
-    assert results("erase", "GHJK-6789") == "Erased 1 result and 2 recordings.\n"
-    assert "1 result " in results("erase", "--before", "2026-03-02", "--yes")
-    (left,) = (path.read_bytes() for path in store.path.parent.rglob("*") if path.is_file())
-    assert b"MNPQ-2468" in left
-    assert not any(trace in left for trace in (b"GHJK", b"BCDF", b"2026-03-02", b"120.5", b"pathological"))
+def test_every_field_has_a_column_with_the_same_default(tmp_path):
+    (old := released_store(tmp_path)).claim(1)
+    assert old.query(f"SELECT {', '.join(Record._field_defaults)} FROM results")[0] == tuple(
+        Record._field_defaults.values()
+    )
 
 
 def test_a_slow_reader_does_not_hold_up_the_kiosk(store, monkeypatch):
@@ -128,7 +105,7 @@ def test_a_slow_reader_does_not_hold_up_the_kiosk(store, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("PRAGMA user_version = 2", "newer edgevoice"),
+        ("PRAGMA user_version = 99", "newer edgevoice"),
         ("PRAGMA application_id = 0", "not a store"),
         (None, "not a database"),
     ],
@@ -175,29 +152,73 @@ def test_codes_are_random_and_easy_to_type():
     assert all(parse_code(code.lower().replace("-", " ")) == code for code in codes)
 
 
+def test_any_wrong_digit_or_swap_spoils_a_participant_number():
+    for number in (ANNA, *(new_participant() for _ in range(20))):
+        for typed in f" {number[:5]}-{number[5:]}\r\n", f"{int(number):,}", f"{number},00", f"{number}.0":
+            assert parse_participant(typed) == number
+        slips = {number[:at] + digit + number[at + 1 :] for at in range(10) for digit in "0123456789"}
+        slips |= {number[:at] + number[at + 1] + number[at] + number[at + 2 :] for at in range(9)}
+        for typed in {*slips, number[1:], "", "1.23457E+09"} - {number}:
+            with pytest.raises(UsageError, match="not a participant number"):
+                parse_participant(typed)
+
+
+def test_a_windows_share_is_part_of_the_path():
+    assert address_of(PureWindowsPath(r"\\nas\voice\a b.db")) == "file:////nas/voice/a%20b.db?mode=rw"
+    assert address_of(PureWindowsPath(r"C:\a#.db")) == "file:///C:/a%23.db?mode=rw"
+
+
+def test_each_page_starts_where_the_last_ended(tmp_path, monkeypatch):
+    """SQLite's steps are counted: searching from the filter's date for each page takes ten times as many."""
+    monkeypatch.setattr(store_module, "PAGE_ROWS", 50)
+    store, connect, thousands = store_of(tmp_path / "a.db", hourly(5000)), sqlite3.connect, []
+
+    def counting(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.set_progress_handler(lambda: thousands.append(1), 1000)
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", counting)
+    assert len(list(store.records(Selection(since="2026-01-01")))) == 5000
+    assert len(thousands) < 250
+
+
+def test_the_queue_holds_only_what_was_meant_to_be_sent_in_the_order_of_saving(store, tmp_path):
+    first, second, third = reversed(hourly(3))  # the clock runs backwards
+    for number, each in (1, first), (2, second), (2, second), (3, third):
+        store.add(each, f"id{number}", to_send=True)
+    merge(store_of(tmp_path / "other.db", hourly(2)), store)
+    assert store.unsent() == [("id1", first), ("id2", second), ("id3", third)]
+    store.mark_sent(["id1"])
+    erase(store, Selection(code=third.code))
+    rebuild(store)
+    store.add(third, "id4", to_send=True)
+    assert (store.unsent(1), store.count_unsent()) == ([("id2", second)], 2)
+    copy(store, tmp_path / "copy.db")
+    assert Store(tmp_path / "copy.db").query("SELECT * FROM unsent") == []
+
+
+def test_the_days_counts_are_this_kiosks_since_midnight(store, monkeypatch):
+    noon_s = time.mktime((2026, 6, 2, 12, 0, 0, 0, 0, -1))
+    kiosk = store.claim(1)
+    for age_h, reasons in (13, ["hum"]), (11, ["cough", "too_noisy"]), (0, ["too_noisy"]):
+        monkeypatch.setattr(time, "time", lambda age_h=age_h: noon_s - 3600 * age_h)
+        store.add_refusals(reasons)
+        for name in kiosk, "another":
+            store.add(record(time=machine.utc_now(), kiosk=name, lasting_change=not age_h))
+    decisions = {"normal": 2, "pathological": 0, "unusable": 0}
+    assert store.day_counts() == DayCounts(decisions, 1, 2, {"too_noisy": 2, "cough": 1})
+
+
 def test_a_boards_clock_counts_only_once_something_has_set_it(tmp_path):
     assert machine.clock_is_set(tmp_path)
     for folder in ("sys/firmware/devicetree", "sys/class/rtc/rtc0", "run/systemd/timesync"):
         (tmp_path / folder).mkdir(parents=True)
     assert not machine.clock_is_set(tmp_path)
-    for reading, is_set in ((int(time.time()), True), (40, False)):  # with a battery, and without
-        (tmp_path / "sys/class/rtc/rtc0/since_epoch").write_text(f"{reading}\n")
+    for since_epoch, is_set in ((int(time.time()), True), (40, False)):  # with a battery, and without
+        (tmp_path / "sys/class/rtc/rtc0/since_epoch").write_text(f"{since_epoch}\n")
         assert machine.clock_is_set(tmp_path) == is_set
-    (tmp_path / "run/systemd/timesync/synchronized").touch()
-    assert machine.clock_is_set(tmp_path)
-
-
-def test_recordings_are_private_and_limited_in_size_and_age(store):
-    Recordings(store.path).save("BCDF-2345", [VOICE], 16000)
-    recordings = Recordings(store.path, keep_days=2, max_megabytes=1)
-    assert not recordings.folder.exists()
-    for age_s, row in zip((30, 20, 10), RECORDS, strict=True):
-        recordings.save(row.code, [VOICE], 16000)
-        (path,) = recordings.folder.glob(f"{row.code}*")
-        assert path.stat().st_mode & 0o077 == 0
-        os.utime(path, (time.time() - age_s,) * 2)
-    turned_off = Recordings(store.path)
-    turned_off.prune(time.time() + DAY_S)
-    assert sorted(path.name[:4] for path in recordings.folder.iterdir()) == ["GHJK", "MNPQ"]
-    turned_off.prune(time.time() + 2 * DAY_S)
-    assert not list(recordings.folder.iterdir())
+    for mark in "run/systemd/timesync/synchronized", "run/edgevoice-clock-set":
+        (tmp_path / mark).touch()
+        assert machine.clock_is_set(tmp_path)
+        (tmp_path / mark).unlink()
