@@ -50,7 +50,8 @@ def test_a_closed_or_full_output_leaves_no_traceback(redirection, status, compla
 def test_an_export_that_runs_out_of_room_leaves_the_old_files(tmp_path):
     import resource
 
-    (tmp_path / "m.evm").write_text("old")
+    old = (ROOT / "edgevoice" / "models" / "hmm.evm").read_bytes()
+    (tmp_path / "m.evm").write_bytes(old)
     done = run_edgevoice(
         *("export", "gmm-hos", "-o", tmp_path / "m.evm", "--onnx", tmp_path / "m.onnx"),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
@@ -58,7 +59,7 @@ def test_an_export_that_runs_out_of_room_leaves_the_old_files(tmp_path):
         status=1,
     )
     assert "m.onnx" in done.stderr
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"m.evm": "old"}
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"m.evm": old}
 
 
 @posix_only

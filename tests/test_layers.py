@@ -7,7 +7,7 @@ import pytest
 from support import ROOT
 
 # Each may import only those before it.
-WORKSTATION = ["corpus", "statistics", "training", "evaluation", "methods", "exporting", "commands"]
+WORKSTATION = ["corpus", "statistics", "training", "evaluation", "methods", "exporting", "study", "commands"]
 
 
 def imports(folder):

@@ -58,6 +58,7 @@ def test_the_report_holds_the_papers_tables_and_needs_nothing_else(synthetic_cor
     assert [len(protocol[table]) for table in ("gmm", "statistics", "two_stage")] == [3, 4, 12]
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert all(words in page for words in ("Table 1", "Table 2", "Table 3", "Mann-Whitney", "DET curve"))
+    assert all(words in page for words in ("list.csv", "Seed", "mixtures 16", "Threshold", "Version"))
     assert set(re.findall(r'(?:src|href)="(\w+):', page)) == {"data"}
 
 
@@ -101,12 +102,16 @@ def test_the_same_audio_under_two_speakers_is_refused(own_corpus, evaluate):
     assert "same audio" in evaluate(own_corpus, *QUICK, status=1)
 
 
-def test_a_model_is_told_apart_from_its_training_corpus(synthetic_corpus, evaluate, tmp_path, capsys):
-    main(["train", str(synthetic_corpus), "--method", "gmm-hos", "-o", str(tmp_path / "m.npz")])
-    main(["export", str(tmp_path / "m.npz"), "-o", str(tmp_path / "m.evm")])
-    capsys.readouterr()
-    assert evaluate(synthetic_corpus, "--model", tmp_path / "m.evm")["trained_on_this_corpus"]
-    assert not evaluate(synthetic_corpus, "--model", "gmm-hos")["trained_on_this_corpus"]
+def test_each_site_is_tested_on_a_model_of_the_others(own_corpus, evaluate, tmp_path):
+    heading, *rows = own_corpus.read_text().splitlines()
+    sites = ["north", "east", "south", "west"]
+    placed = [f"{row},{sites[number // 8]}" for number, row in enumerate(rows)]
+    own_corpus.write_text("\n".join([f"{heading},site", *placed]))
+    found = evaluate(own_corpus, *QUICK, "--leave-out", "site", "--scores", tmp_path / "s.csv")
+    assert (len(found["fold_thresholds"]), sorted(found["by_site"])) == (4, sorted(sites))
+    folds = [row["fold"] for row in csv.DictReader((tmp_path / "s.csv").read_text().splitlines())]
+    assert folds == [fold for fold in "2134" for _ in range(8)]
+    assert "no column 'ward'" in evaluate(own_corpus, *QUICK, "--leave-out", "ward", status=1)
 
 
 def test_worker_processes_and_another_back_end_give_the_same_figures(synthetic_corpus, evaluate):
@@ -129,9 +134,11 @@ def test_worker_processes_and_another_back_end_give_the_same_figures(synthetic_c
 
 
 def test_relevance_ranks_all_48_and_draws_them(synthetic_corpus, tmp_path):
-    ranking = json.loads(
+    found = json.loads(
         run_edgevoice("relevance", synthetic_corpus, "--json", "--plot", tmp_path / "r.png").stdout
-    )["ranking"]
+    )
+    assert "ignore the labels" in found["note"]
+    ranking = found["ranking"]
     weights = [row["weight"] for row in ranking]
     assert len({row["feature"] for row in ranking}) == 48
     assert weights == sorted(weights, reverse=True)

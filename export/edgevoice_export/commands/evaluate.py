@@ -1,46 +1,23 @@
 """`edgevoice evaluate`."""
 
 import argparse
-import dataclasses
 import sys
-from collections.abc import Sequence
-from functools import partial
-from typing import Any, NamedTuple
-
-import joblib
-import numpy as np
+from contextlib import ExitStack
+from pathlib import Path
 
 from edgevoice.cli.values import between
-from edgevoice.errors import CorpusError
-from edgevoice.files import write_atomically
-from edgevoice.limits import method_limits
-from edgevoice.model import load_model
+from edgevoice.errors import UsageError
+from edgevoice.files import refuse_other_kind
 from edgevoice.text import json_line
 from edgevoice_export.commands import method_flags
-from edgevoice_export.corpus import Entry
-from edgevoice_export.corpus.manifest import read_corpus
-from edgevoice_export.corpus.recordings import (
-    Recording,
-    corpus_hash,
-    load_recordings,
-    score_with,
-    usable_examples,
+from edgevoice_export.evaluation.outputs import SCORES_HEADING
+from edgevoice_export.methods import METHODS
+from edgevoice_export.study.evaluating import PROTOCOLS, evaluate
+
+PASSED_ON = (
+    *("method", "model", "from_scores", "against", "threshold"),
+    *("by", "leave_out", "folds", "protocol", "one_speaker_per_file"),
 )
-from edgevoice_export.corpus.splits import Split, require_speakers, speaker_folds
-from edgevoice_export.evaluation import scoring
-from edgevoice_export.evaluation.findings import Findings, as_page, as_text, plain_facts
-from edgevoice_export.evaluation.summary import summarise
-from edgevoice_export.methods import METHODS, method_module
-
-MIN_SPEAKERS = 5
-
-
-class Evaluation(NamedTuple):
-    subject: str
-    recordings: list[Recording]
-    verdicts: scoring.Verdicts
-    folds: list[Split]
-    findings: Findings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,10 +25,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     subject = parser.add_mutually_exclusive_group(required=True)
     subject.add_argument("--method", choices=METHODS, help="cross-validate this method, split by speaker")
     subject.add_argument("--model", metavar="M", help="test this finished model: a file or a built-in name")
-    parser.add_argument("--folds", type=between(2, 1000), default=5, help="default: %(default)s")
+    subject.add_argument(
+        "--from-scores", metavar="CSV", help="test any system's scores; columns: path, score"
+    )
+    parser.add_argument(
+        "--threshold", type=float, help="with --from-scores: a score at or over it is referred"
+    )
+    parser.add_argument(
+        "--against", metavar="M_OR_CSV", help="compare, in pairs, with this model or these scores"
+    )
+    parser.add_argument(
+        "--by",
+        metavar="COLUMN",
+        action="append",
+        default=[],
+        help="give results for each value of this column",
+    )
+    split = parser.add_mutually_exclusive_group()
+    split.add_argument("--folds", type=between(2, 1000), default=5, help="default: %(default)s")
+    split.add_argument("--leave-out", metavar="COLUMN", help="test each site, say, on a model of the others")
     parser.add_argument(
         "--protocol",
-        choices=["none", "brief", "full"],
+        choices=PROTOCOLS,
         default="brief",
         help="the paper's experiments; a brief sweep skips most feature counts (default: %(default)s)",
     )
@@ -61,71 +56,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--report", metavar="OUT.html", help="write the tables and figures as one page")
     parser.add_argument("--scores", metavar="OUT.csv", help="write each file's score and fold")
+    parser.add_argument("--tables", metavar="FOLDER", help="write each table as CSV")
+    parser.add_argument("--figures", metavar="FOLDER", help="write each figure as SVG")
     method_flags.add_method_flags(parser)
 
 
-def _test_model(arguments: argparse.Namespace, entries: Sequence[Entry]) -> Evaluation:
-    method_flags.given_options(arguments, None)
-    model = load_model(arguments.model)
-    recordings = load_recordings(entries, model.limits, partial(score_with, model), arguments.jobs)
-    if not recordings:
-        raise CorpusError("None of the corpus's recordings could be read.")
-    scores = np.array([score for _, score in usable_examples(recordings)])
-    verdicts = scoring.Verdicts.of(recordings, scores, model.data.threshold)
-    trained_on_it = corpus_hash(recordings) == model.data.provenance.get("corpus_sha256")
-    title = f"{model.name} on " + (
-        "its own training corpus, which flatters it" if trained_on_it else "this corpus"
-    )
-    facts, parts = summarise(recordings, verdicts, title)
-    findings = Findings({"model": model.name, "trained_on_this_corpus": trained_on_it, **facts}, parts)
-    return Evaluation(model.name, recordings, verdicts, [], findings)
-
-
-def _cross_validate(arguments: argparse.Namespace, entries: Sequence[Entry]) -> Evaluation:
-    trainer: Any = method_flags.make_trainer(arguments)
-    if entries[0].speaker is None:
-        if not arguments.one_speaker_per_file:
-            raise CorpusError(
-                "The corpus names no speakers, so one person could be in both training and test. "
-                "Add a speaker column, or pass --one-speaker-per-file if each file is another person."
-            )
-        entries = [entry._replace(speaker=entry.name) for entry in entries]
-    require_speakers(entries, MIN_SPEAKERS)
-    recordings = load_recordings(
-        entries, method_limits(arguments.method, trainer.min_rate_hz), trainer.extract, arguments.jobs
-    )
-    scoring.refuse_shared_audio(recordings)
-    require_speakers([entry for entry, _ in usable_examples(recordings)], MIN_SPEAKERS)
-
-    folds = speaker_folds(scoring.entries_of(recordings), arguments.folds, arguments.seed)
-    with joblib.parallel_config(n_jobs=arguments.jobs):
-        verdicts = scoring.cross_validate(trainer, recordings, folds)
-        title = f"{arguments.method}, {len(folds)}-fold cross-validation by speaker"
-        facts, parts = summarise(recordings, verdicts, title)
-        setup = {"method": arguments.method, "options": dataclasses.asdict(trainer), "folds": len(folds)}
-        findings = Findings(setup | facts, parts)
-        if arguments.protocol != "none" and (protocol := method_module(arguments.method, "protocol")):
-            findings = findings.joined(
-                "protocol", protocol.run_protocol(trainer, recordings, arguments.protocol == "full")
-            )
-    return Evaluation(arguments.method, recordings, verdicts, folds, findings)
+def _check_outputs(arguments: argparse.Namespace) -> None:
+    for source in filter(None, (arguments.corpus, arguments.from_scores, arguments.against)):
+        method_flags.check_outputs(source, arguments.report, arguments.scores)
+    if arguments.report:
+        refuse_other_kind(arguments.report, "page")
+    if arguments.scores:
+        refuse_other_kind(arguments.scores, "table", heading=SCORES_HEADING)
+    for folder in map(Path, filter(None, (arguments.tables, arguments.figures))):
+        if not (folder if folder.exists() else folder.resolve().parent).is_dir():
+            raise UsageError(f"{folder}: this must be a folder, or a new one in a folder that exists.")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    method_flags.check_outputs(arguments.corpus, arguments.report, arguments.scores)
-    entries = read_corpus(arguments.corpus)
-    subject, recordings, verdicts, folds, findings = (_cross_validate if arguments.method else _test_model)(
-        arguments, entries
-    )
-    unreadable = findings.facts["unreadable"] = len(entries) - len(recordings)
-    # The figures took long to get, so they are shown even if a file then cannot be written, and the reverse.
-    try:
-        sys.stdout.write(
-            json_line(plain_facts(findings.facts)) if arguments.json else as_text(findings) + "\n"
-        )
-    finally:
-        if arguments.scores:
-            write_atomically(arguments.scores, scoring.scores_csv(recordings, verdicts, folds))
-        if arguments.report:
-            write_atomically(arguments.report, as_page(f"Evaluation of {subject}", findings))
-    return 1 if unreadable else 0
+    _check_outputs(arguments)
+    chosen = {name: getattr(arguments, name) for name in PASSED_ON}
+    evaluation = evaluate(arguments.corpus, **chosen, **method_flags.training_arguments(arguments))
+    # The figures took long to get, so each output is tried whatever becomes of the others.
+    with ExitStack() as outputs:
+        for name in "figures", "tables", "report", "scores":
+            if target := getattr(arguments, name):
+                outputs.callback(getattr(evaluation, f"write_{name}"), target)
+        sys.stdout.write(json_line(evaluation.facts) if arguments.json else f"{evaluation}\n")
+    return 1 if evaluation.facts["unreadable"] else 0

@@ -1,7 +1,6 @@
 """The flags that choose a method and set its options, shared by `train` and `evaluate`."""
 
 import argparse
-import dataclasses
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -9,22 +8,8 @@ from typing import Any
 from edgevoice.batch import core_count
 from edgevoice.cli.values import MAX_JOBS, between
 from edgevoice.errors import UsageError
-from edgevoice_export.methods import METHODS, trainer_class
-from edgevoice_export.training import Trainer
-
-
-def _options() -> dict[str, dict[str, dataclasses.Field[Any]]]:
-    """For each option's name, the methods that take it."""
-    options: dict[str, dict[str, dataclasses.Field[Any]]] = defaultdict(dict)
-    for method in METHODS:
-        for field in dataclasses.fields(trainer_class(method)):
-            if field.metadata and field.name != "seed":
-                options[field.name][method] = field
-    return options
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+from edgevoice_export.corpus.groups import TRUTHS
+from edgevoice_export.study.trainers import flag, method_options
 
 
 def add_corpus_argument(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +20,11 @@ def add_corpus_argument(parser: argparse.ArgumentParser) -> None:
 
 def add_method_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
+        "--truth",
+        choices=TRUTHS,
+        help="what makes a voice pathological (default: the ratings for a model that rates, else the label)",
+    )
+    parser.add_argument(
         "--seed", type=between(0, 2**32 - 1), default=0, help="the same seed gives the same result"
     )
     parser.add_argument(
@@ -44,7 +34,7 @@ def add_method_flags(parser: argparse.ArgumentParser) -> None:
         help="worker processes (default: one a core)",
     )
     group = parser.add_argument_group("options of the methods")
-    for name, fields in _options().items():
+    for name, fields in method_options().items():
         methods_by_help = defaultdict(list)
         for method, field in fields.items():
             default = "" if isinstance(field.default, bool) else f" (default: {field.default})"
@@ -58,24 +48,13 @@ def add_method_flags(parser: argparse.ArgumentParser) -> None:
             if choices
             else {"action": "store_true"}
         )
-        group.add_argument(_flag(name), **parsing, help=help_text, default=None)
+        group.add_argument(flag(name), **parsing, help=help_text, default=None)
 
 
-def given_options(arguments: argparse.Namespace, method: str | None) -> dict[str, Any]:
-    """The options on the command line, all of which must belong to the method."""
-    options = _options()
-    given = {name: value for name in options if (value := getattr(arguments, name)) is not None}
-    for name in given:
-        if method not in options[name]:
-            raise UsageError(f"{_flag(name)} applies only to --method {' or '.join(options[name])}.")
-    return given
-
-
-def make_trainer(arguments: argparse.Namespace) -> Trainer[Any]:
-    trainer: Trainer[Any] = trainer_class(arguments.method)(
-        seed=arguments.seed, **given_options(arguments, arguments.method)
-    )
-    return trainer
+def training_arguments(arguments: argparse.Namespace) -> dict[str, Any]:
+    """What add_method_flags() parsed, as arguments of the Python calls."""
+    names = "seed", "jobs", "truth", *method_options()
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
 def check_outputs(source: str, *outputs: str | None) -> None:

@@ -11,7 +11,7 @@ from edgevoice.cli.values import between
 from edgevoice.core.contours import contour_means
 from edgevoice.errors import CorpusError, UsageError
 from edgevoice.features.dynamic import CEPSTRA, DynamicSettings
-from edgevoice.files import write_atomically
+from edgevoice.files import refuse_other_kind, write_atomically
 from edgevoice.limits import Limits
 from edgevoice.take import Take
 from edgevoice.text import json_line
@@ -58,6 +58,8 @@ def run(arguments: argparse.Namespace) -> int:
     plot_format = Path(arguments.plot).suffix[1:].lower() if arguments.plot else None
     if plot_format not in (None, *PLOT_FORMATS):
         raise UsageError(f"The plot's name must end in one of: {', '.join(PLOT_FORMATS)}.")
+    if plot_format:
+        refuse_other_kind(arguments.plot, "figure")
     entries = read_corpus(arguments.corpus)
     recordings = load_recordings(
         entries, Limits(CEPSTRA.rate_hz), partial(_extract, arguments.mean_subtraction), workers=core_count()

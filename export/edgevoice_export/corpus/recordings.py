@@ -1,8 +1,7 @@
 """Reads each recording of a corpus once, and keeps only what training and evaluation need of it."""
 
 import hashlib
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgevoice.arrays import Samples
-from edgevoice.audio.channels import ranked_by_voice
+from edgevoice.audio import Audio
 from edgevoice.audio.read import read_file
 from edgevoice.batch import in_workers
 from edgevoice.errors import AudioError
@@ -18,9 +17,12 @@ from edgevoice.limits import Limits
 from edgevoice.model import Model
 from edgevoice.progress import progress
 from edgevoice.take import Refusal, Take
-from edgevoice.take.recording import cut_take
-from edgevoice.text import printable
+from edgevoice.take.recording import cut_take, voice_of
 from edgevoice_export.corpus import Entry, Example
+from edgevoice_export.corpus.fingerprint import fingerprint
+from edgevoice_export.corpus.manifest import warn
+
+NO_SPEECH = "no_speech"
 
 
 class Recording(NamedTuple):
@@ -31,31 +33,85 @@ class Recording(NamedTuple):
     rate: int
     refusal: str | None  # why the take is unusable
     features: Any  # None if it is
+    fingerprint: int = 0
 
 
-Outcome = Recording | AudioError
+class Skipped(NamedTuple):
+    """A row that takes no part."""
+
+    entry: Entry
+    cause: str
 
 
-def _describe(entry: Entry, limits: Limits, extract: Callable[[Samples, Take], Any]) -> Outcome:
+# Gives why a recording is unusable, or else None and its features.
+Analyse = Callable[[Entry, Audio], tuple[str | None, Any]]
+
+
+def _describe(analyse: Analyse, entry: Entry) -> Recording | Skipped:
     try:
         audio = read_file(entry.path)
+        refusal, features = analyse(entry, audio)
     except AudioError as error:
-        return error
-    take, rate = cut_take(audio, limits), audio.rate
-    samples = audio.channels[
-        take.channel if isinstance(take, Take) else ranked_by_voice(audio.channels, rate)[0]
-    ]
+        return Skipped(entry, str(error).removeprefix(f"{entry.path}: "))
+    samples, rate = voice_of(audio), audio.rate
     audio_hash = hashlib.sha256(samples.data).hexdigest()
     finite = samples[np.isfinite(samples)]
-    level_db = 10 * np.log10(max(finite.var(dtype=np.float64) if len(finite) else 0, 1e-20))
-    refusal, features = (take.reason, None) if isinstance(take, Refusal) else (None, extract(samples, take))
+    level_db = float(10 * np.log10(max(finite.var(dtype=np.float64) if len(finite) else 0, 1e-20)))
     # With no speaker named, copies of one recording are still one person.
     entry = entry._replace(speaker=entry.speaker or audio_hash[:12])
-    return Recording(entry, audio_hash, len(samples) / rate, float(level_db), rate, refusal, features)
+    known_by = fingerprint(samples, rate)
+    return Recording(entry, audio_hash, audio.duration_s, level_db, rate, refusal, features, known_by)
 
 
-def _crashed(entry: Entry) -> Outcome:
-    return AudioError(f"{entry.path}: Reading it crashed or ran out of memory. Save it again as WAV.")
+def _crashed(entry: Entry) -> Skipped:
+    return Skipped(entry, "Reading it crashed or ran out of memory. Save it again as WAV.")
+
+
+def describe_recordings(
+    entries: Sequence[Entry], analyse: Analyse, workers: int
+) -> list[Recording | Skipped]:
+    """One outcome for each entry. With several worker processes, `analyse` must be picklable."""
+    described = in_workers(partial(_describe, analyse), entries, workers, _crashed, lambda entry: entry.path)
+    with closing(described):
+        return list(progress(described, "files", lambda: len(entries)))
+
+
+def readable(outcomes: Iterable[Recording | Skipped]) -> list[Recording]:
+    """The others are listed on stderr."""
+    outcomes = list(outcomes)
+    warn(f"Skipped {own.entry.path}: {own.cause}" for own in outcomes if isinstance(own, Skipped))
+    return [own for own in outcomes if isinstance(own, Recording)]
+
+
+def extract_from_take(
+    limits: Limits, extract: Callable[..., Any], with_speech: bool, entry: Entry, audio: Audio
+) -> tuple[str | None, Any]:
+    """Bound to its first three arguments, an Analyse that calls a trainer's `extract`."""
+    take = cut_take(audio, limits)
+    if isinstance(take, Refusal):
+        return take.reason, None
+    if not with_speech:
+        return None, extract(audio.channels[take.channel], take)
+    speech = [(own, read_file(own.path)) for own in entry.speech]
+    features = extract(audio.channels[take.channel], take, speech) if speech else None
+    return NO_SPEECH if features is None else None, features
+
+
+def load_recordings(
+    entries: Sequence[Entry],
+    limits: Limits,
+    extract: Callable[..., Any],
+    workers: int = 1,
+    *,
+    with_speech: bool = False,
+) -> list[Recording]:
+    """Calls `extract(recording, take)` on each usable vowel, and lists unreadable files on stderr.
+
+    `with_speech` adds a third argument: each of the vowel's speech entries with its Audio. `extract` then
+    gives None if it can use none of them.
+    """
+    analyse = partial(extract_from_take, limits, extract, with_speech)
+    return readable(describe_recordings(entries, analyse, workers))
 
 
 def score_with(model: Model, recording: Samples, take: Take) -> float:
@@ -63,31 +119,12 @@ def score_with(model: Model, recording: Samples, take: Take) -> float:
     return model.score_take(take).score.value
 
 
-def load_recordings(
-    entries: Sequence[Entry],
-    limits: Limits,
-    extract: Callable[[Samples, Take], Any],
-    workers: int = 1,
-) -> list[Recording]:
-    """Unreadable files are listed on stderr and left out.
-
-    With several worker processes, `extract` must be picklable.
-    """
-    work = partial(_describe, limits=limits, extract=extract)
-    with closing(in_workers(work, entries, workers, _crashed, lambda entry: entry.path)) as described:
-        outcomes = list(progress(described, "files", lambda: len(entries)))
-    for error in outcomes:
-        if isinstance(error, AudioError):
-            print(f"Skipped {printable(str(error))}", file=sys.stderr)
-    return [outcome for outcome in outcomes if isinstance(outcome, Recording)]
-
-
 def list_unusable(recordings: Sequence[Recording]) -> None:
-    for recording in recordings:
-        if recording.refusal:
-            print(
-                printable(f"Left out {recording.entry.name}: unusable ({recording.refusal})"), file=sys.stderr
-            )
+    warn(f"Left out {own.entry.name}: unusable ({own.refusal})" for own in recordings if own.refusal)
+
+
+def entries_of(recordings: Iterable[Recording]) -> list[Entry]:
+    return [recording.entry for recording in recordings]
 
 
 def usable_examples(recordings: Sequence[Recording]) -> list[Example[Any]]:

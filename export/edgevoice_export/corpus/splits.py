@@ -1,6 +1,6 @@
 """Splits of a corpus. A speaker is never on both sides, and each side keeps the balance of classes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -65,3 +65,9 @@ def random_splits(entries: Sequence[Entry], count: int, seed: int, test_share: f
     rng, groups = np.random.default_rng(seed), _speakers_by_class(entries)
     draws = ([rng.permutation(own)[: round(test_share * len(own))] for own in groups] for _ in range(count))
     return [_split(entries, np.concatenate(drawn)) for drawn in draws]
+
+
+def group_folds(entries: Sequence[Entry], groups: Mapping[str, Indices]) -> list[Split]:
+    """Tests each group on a model of the others. Someone recorded in two groups trains neither's model."""
+    speakers = speaker_numbers(entries)
+    return [Split(_split(entries, speakers[members]).train, members) for members in groups.values()]

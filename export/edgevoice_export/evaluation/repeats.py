@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from edgevoice.arrays import Flags
-from edgevoice_export.corpus.recordings import Recording
+from edgevoice_export.corpus.recordings import Recording, entries_of
 from edgevoice_export.corpus.splits import random_splits
-from edgevoice_export.evaluation.scoring import Trial, Verdicts, entries_of
-from edgevoice_export.statistics.metrics import auc, equal_error_point
+from edgevoice_export.evaluation.findings import Heading, Rounded
+from edgevoice_export.evaluation.scoring import Trial, Verdicts
+from edgevoice_export.statistics.metrics import Estimate, auc, equal_error_point
 
 
 def repeated_trials(recordings: Sequence[Recording], count: int, seed: int) -> list[Trial]:
@@ -37,5 +38,15 @@ def mean_rates(splits: Sequence[dict[str, float]]) -> dict[str, Any]:
     return {**means, "accuracy_margin": margin}
 
 
-def accuracy_text(rates: dict[str, Any]) -> str:
-    return f"{100 * rates['accuracy']:.1f} ± {100 * rates['accuracy_margin']:.1f}"
+def accuracy_percent(rates: dict[str, Any]) -> Rounded:
+    mean, margin = 100 * rates["accuracy"], 100 * rates["accuracy_margin"]
+    return Rounded(Estimate(mean, max(mean - margin, 0), min(mean + margin, 100)))
+
+
+def protocol_heading(split_count: int) -> Heading:
+    return Heading(
+        "The paper's protocol",
+        f"From here on, figures are means over {split_count} random splits, each of which trains on 70 % of "
+        "the speakers and tests on the rest. So an AUC here differs from the cross-validated one above, "
+        "which is the one to quote. The splits share speakers, so these intervals are too narrow.",
+    )

@@ -8,32 +8,63 @@ import numpy as np
 
 from edgevoice.arrays import Flags, Float64, Indices
 from edgevoice.errors import CorpusError
-from edgevoice.text import csv_line
-from edgevoice_export.corpus import Entry, Example
-from edgevoice_export.corpus.recordings import Recording, usable_examples
-from edgevoice_export.corpus.splits import CLASS_NAMES, Split, labels_of
-from edgevoice_export.training import Trainer
+from edgevoice_export.corpus import RATINGS, Entry, Example
+from edgevoice_export.corpus.recordings import Recording, entries_of, usable_examples
+from edgevoice_export.corpus.splits import Split, labels_of
+from edgevoice_export.training import RatingTrainer, Trainer
 from edgevoice_export.training.folds import in_parallel
 
 
 class Verdicts(NamedTuple):
-    """An unusable take counts as an error, and takes the worst rank for its class."""
+    """For each recording. An unusable take counts as an error, and takes the worst rank for its class."""
 
     scores: Float64
     referred: Flags
+    ratings: Float64  # [recording, rating], as estimated; NaN where there is none
+    thresholds: Float64
 
     @classmethod
-    def of(cls, recordings: Sequence[Recording], usable_scores: Float64, threshold: float) -> "Verdicts":
-        scores = np.where(labels_of(entries_of(recordings)), -np.inf, np.inf)
-        scores[[not recording.refusal for recording in recordings]] = usable_scores
-        return cls(scores, scores >= threshold)
+    def of(
+        cls,
+        recordings: Sequence[Recording],
+        scores: Float64,
+        threshold: float,
+        ratings: Float64 | None = None,
+        referred: Flags | None = None,
+    ) -> "Verdicts":
+        """From what the usable recordings were given."""
+        labels = labels_of(entries_of(recordings))
+        usable = np.array([not recording.refusal for recording in recordings], bool)
+        unknown = np.full((len(labels), len(RATINGS)), np.nan)
+        verdicts = cls(np.where(labels, -np.inf, np.inf), ~labels, unknown, np.full(len(labels), threshold))
+        verdicts.scores[usable] = scores
+        verdicts.referred[usable] = scores >= threshold if referred is None else referred
+        if ratings is not None and usable.any():
+            verdicts.ratings[usable] = ratings
+        return verdicts
 
     @classmethod
     def pooled(cls, parts: Sequence["Verdicts"]) -> "Verdicts":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def at(self, chosen: Indices | Flags) -> "Verdicts":
-        return Verdicts(self.scores[chosen], self.referred[chosen])
+        return Verdicts(
+            self.scores[chosen], self.referred[chosen], self.ratings[chosen], self.thresholds[chosen]
+        )
+
+
+class Tested(NamedTuple):
+    """What one system made of a corpus."""
+
+    name: str
+    recordings: list[Recording]
+    verdicts: Verdicts
+    decides: bool = True  # False for scores that came with no threshold
+
+    def at(self, chosen: Indices) -> "Tested":
+        return self._replace(
+            recordings=[self.recordings[i] for i in chosen], verdicts=self.verdicts.at(chosen)
+        )
 
 
 class Trial(NamedTuple):
@@ -55,10 +86,6 @@ class Trial(NamedTuple):
         return labels_of(entries_of(self.test))
 
 
-def entries_of(recordings: Sequence[Recording]) -> list[Entry]:
-    return [recording.entry for recording in recordings]
-
-
 def refuse_shared_audio(recordings: Sequence[Recording]) -> None:
     """Folds go by speaker, so one recording under two speakers' names could be trained on and then tested."""
     first_with: dict[str, Entry] = {}
@@ -73,7 +100,9 @@ def refuse_shared_audio(recordings: Sequence[Recording]) -> None:
 
 def _run_trial(trainer: Trainer[Any], trial: Trial) -> Verdicts:
     data = trainer.fit(trial.train)
-    return Verdicts.of(trial.test, trainer.scores(data, trial.test_features), data.threshold)
+    features = trial.test_features
+    ratings = trainer.ratings(data, features) if isinstance(trainer, RatingTrainer) and features else None
+    return Verdicts.of(trial.test, trainer.scores(data, features), data.threshold, ratings)
 
 
 def cross_validate(
@@ -82,17 +111,3 @@ def cross_validate(
     trials = [Trial.of(recordings, fold) for fold in folds]
     pooled = Verdicts.pooled(in_parallel(partial(_run_trial, trainer), trials, "folds"))
     return pooled.at(np.argsort(np.concatenate([fold.test for fold in folds])))
-
-
-def scores_csv(recordings: Sequence[Recording], verdicts: Verdicts, folds: Sequence[Split]) -> bytes:
-    fold_of = {int(index): number for number, fold in enumerate(folds, 1) for index in fold.test}
-    lines = [csv_line(["path", "label", "speaker", "fold", "score", "decision", "reason"])]
-    for index, (recording, score, referred) in enumerate(zip(recordings, *verdicts, strict=True)):
-        entry, reason = recording.entry, recording.refusal
-        outcome = (None, "unusable", reason) if reason else (float(score), CLASS_NAMES[int(referred)], None)
-        lines.append(
-            csv_line(
-                [entry.name, CLASS_NAMES[entry.pathological], entry.speaker, fold_of.get(index), *outcome]
-            )
-        )
-    return "".join(lines).encode()

@@ -1,26 +1,23 @@
-"""The figures that every evaluation gives, whatever the method."""
+"""The figures that every evaluation gives, whatever gave the scores."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from edgevoice.arrays import Float64
-from edgevoice_export.corpus import Entry
-from edgevoice_export.corpus.recordings import Recording
+from edgevoice.arrays import Float64, Indices
+from edgevoice.table import plain
+from edgevoice_export.corpus import RATINGS, Entry
+from edgevoice_export.corpus.groups import EMPTY, STANDARD_COLUMNS, grouped
+from edgevoice_export.corpus.recordings import entries_of
 from edgevoice_export.corpus.splits import CLASS_NAMES, labels_of
 from edgevoice_export.evaluation import figures
-from edgevoice_export.evaluation.findings import Findings, Table, estimate_text
-from edgevoice_export.evaluation.scoring import Verdicts, entries_of
-from edgevoice_export.statistics import metrics
-from edgevoice_export.statistics.metrics import Estimate
+from edgevoice_export.evaluation.findings import Cell, Findings, Part, Rounded, Table
+from edgevoice_export.evaluation.scoring import Tested
+from edgevoice_export.statistics.estimates import Drawn, Sample, estimate_of, independent_mean
+from edgevoice_export.statistics.metrics import equal_error_point
 
-# Each group's name, and the value from which it starts.
-BANDS = {
-    "age": {"under 40": 0, "40 to 59": 40, "60 and over": 60},
-    "severity": {"under 15": 0, "15 to 35": 15, "35 and over": 35},
-}
 HEADLINES = {
     "auc": "AUC",
     "age_matched_auc": "AUC, matched for age and sex",
@@ -28,149 +25,184 @@ HEADLINES = {
     "specificity": "Specificity",
     "balanced_accuracy": "Balanced accuracy",
     "accuracy": "Accuracy",
-    "severity_correlation": "Rank correlation with severity",
+    "eer": "Equal error rate",
+    "severity_correlation": "Rank correlation of the score with rated severity",
+}
+GROUP_FIGURES = {
+    "auc": "AUC",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "severity_r": "Severity r",
+    "severity_rmse": "Severity RMSE",
 }
 
 
-def _rates(entries: Sequence[Entry], verdicts: Verdicts) -> dict[str, Any]:
-    labels = labels_of(entries)
-    right = verdicts.referred == labels
+def _rated(entries: Sequence[Entry], rating: str) -> Float64:
+    return np.array([getattr(entry, rating) for entry in entries], float)
+
+
+def cell_of(key: str, figure: Any) -> Cell:
+    return Rounded(figure) if key.endswith("_rmse") else figure
+
+
+def core_figures(sample: Sample, tested: Tested) -> dict[str, Drawn | None]:
+    """Those that are also given for each group, and compared between two systems."""
+    scores, referred, estimated, _ = tested.verdicts
+    found = {"auc": sample.auc(scores)}
+    for key, own_class in ("sensitivity", sample.labels), ("specificity", ~sample.labels):
+        found[key] = sample.share(referred == sample.labels, own_class) if tested.decides else None
+    for rating, estimates in zip(RATINGS, estimated.T, strict=True):
+        rated = _rated(sample.entries, rating)
+        if rmse := sample.rms(estimates - rated):
+            found |= {f"{rating}_r": sample.correlation(estimates, rated), f"{rating}_rmse": rmse}
+    return found
+
+
+def _counts_and_figures(sample: Sample, tested: Tested) -> dict[str, Any]:
     return {
-        "normal": int((~labels).sum()),
-        "pathological": int(labels.sum()),
-        "auc": metrics.auc_estimate(verdicts.scores, entries),
-        "sensitivity": metrics.proportion(int(right[labels].sum()), int(labels.sum())),
-        "specificity": metrics.proportion(int(right[~labels].sum()), int((~labels).sum())),
+        "normal": int((~sample.labels).sum()),
+        "pathological": int(sample.labels.sum()),
+        "speakers": len({entry.speaker for entry in sample.entries}),
+        **{key: estimate_of(own) for key, own in core_figures(sample, tested).items()},
     }
 
 
-def _balanced(sensitivity: Estimate | None, specificity: Estimate | None) -> Estimate | None:
-    """The two intervals combine as those of independent errors do (Newcombe's method)."""
-    if sensitivity is None or specificity is None:
-        return None
-    value = (sensitivity.value + specificity.value) / 2
-    below, above = (
-        float(np.hypot(sensitivity[end] - sensitivity.value, specificity[end] - specificity.value)) / 2
-        for end in (1, 2)
+def _headline(sample: Sample, tested: Tested, title: str) -> Findings:
+    facts, labels, (scores, referred, _, _) = (
+        _counts_and_figures(sample, tested),
+        sample.labels,
+        tested.verdicts,
     )
-    return Estimate(value, value - below, value + above)
-
-
-def _severity_correlation(entries: Sequence[Entry], scores: Float64) -> Estimate | None:
-    """Spearman's rho, with Bonett and Wright's interval."""
-    rated = [
-        (entry.severity, score)
-        for entry, score in zip(entries, scores, strict=True)
-        if entry.severity is not None
-    ]
-    if len(rated) < 5 or any(len(set(column)) < 2 for column in zip(*rated, strict=True)):
-        return None
-    from scipy.stats import spearmanr
-
-    rho = float(spearmanr(*zip(*rated, strict=True)).statistic)
-    half_width = metrics.Z_95 * ((1 + rho**2 / 2) / (len(rated) - 3)) ** 0.5
-    low, high = np.tanh(np.arctanh(np.clip(rho, -0.999999, 0.999999)) + np.array([-half_width, half_width]))
-    return Estimate(rho, float(low), float(high))
-
-
-def _headline(entries: Sequence[Entry], verdicts: Verdicts, title: str) -> Findings:
-    labels, facts = labels_of(entries), _rates(entries, verdicts)
+    both = facts["sensitivity"], facts["specificity"]
     facts |= {
-        "recordings": len(entries),
-        "speakers": len({entry.speaker for entry in entries}),
-        "age_matched_auc": metrics.age_matched_auc(verdicts.scores, entries),
-        "balanced_accuracy": _balanced(facts["sensitivity"], facts["specificity"]),
-        "accuracy": metrics.proportion(int((verdicts.referred == labels).sum()), len(labels)),
-        "severity_correlation": _severity_correlation(entries, verdicts.scores),
-        "eer": facts["auc"] and metrics.equal_error_point(verdicts.scores, labels)[1],
+        "recordings": len(labels),
+        "age_matched_auc": estimate_of(sample.age_matched_auc(scores)),
+        "balanced_accuracy": independent_mean(*both) if all(both) else None,
+        "accuracy": estimate_of(sample.share(referred == labels, np.full(len(labels), tested.decides))),
+        "severity_correlation": estimate_of(
+            sample.rank_correlation(scores, _rated(sample.entries, "severity"))
+        ),
+        "eer": facts["auc"] and equal_error_point(scores, labels)[1],
     }
-    rows = [[name, estimate_text(facts[key])] for key, name in HEADLINES.items() if facts[key]]
-    rows += [["Equal error rate", f"{facts['eer']:.3f}"]] if facts["auc"] else []
+    rows = [[name, facts[key]] for key, name in HEADLINES.items() if facts[key] is not None]
     note = "{normal} normal and {pathological} pathological recordings of {speakers} speakers.".format(
         **facts
     )
-    return Findings(facts, [Table(title, ["", "Value (95 % interval)"], rows, note)])
+    if facts["auc"] and facts["auc"].high < 0.5:
+        note += " Normal voices score higher. A higher score must mean more pathological."
+    return Findings(facts, [Table("results", title, ["", "Value (95 % interval)"], rows, note)])
 
 
-def _confusion(recordings: Sequence[Recording], verdicts: Verdicts) -> Findings:
-    outcomes = (*CLASS_NAMES, "unusable")
+def _ratings(entries: Sequence[Entry], tested: Tested, facts: Mapping[str, Any]) -> Findings:
+    rows: list[list[Cell]] = []
+    scatters: list[Part] = []
+    for rating, estimates in zip(RATINGS, tested.verdicts.ratings.T, strict=True):
+        if rmse := facts.get(f"{rating}_rmse"):
+            rated = _rated(entries, rating)
+            known = np.isfinite(estimates - rated)
+            bias, spread = Rounded((estimates - rated)[known].mean(), "+.1f"), Rounded(rated[known].std())
+            rows.append(
+                [rating.capitalize(), int(known.sum()), facts[f"{rating}_r"], Rounded(rmse), bias, spread]
+            )
+            scatters.append(figures.estimates_against_ratings(rating, estimates[known], rated[known]))
+    header = ["", "Recordings", "r", "RMSE", "Mean error", "RMSE of always guessing the mean"]
+    note = "On the CAPE-V scale of 0 to 100. Unusable takes have no estimate, and so are left out here."
+    table = Table("ratings", "Estimates against the clinicians' ratings", header, rows, note)
+    return Findings({}, [table, *scatters] if rows else [])
+
+
+def _confusion(tested: Tested) -> Findings:
+    outcomes = (*(CLASS_NAMES if tested.decides else ["scored"]), "unusable")
     counts = {name: dict.fromkeys(outcomes, 0) for name in CLASS_NAMES}
-    for recording, referred in zip(recordings, verdicts.referred, strict=True):
-        counts[CLASS_NAMES[recording.entry.pathological]][
-            outcomes[2 if recording.refusal else int(referred)]
-        ] += 1
-    reasons = Counter(recording.refusal for recording in recordings if recording.refusal)
+    for recording, referred in zip(tested.recordings, tested.verdicts.referred, strict=True):
+        outcome = outcomes[-1 if recording.refusal else int(referred and tested.decides)]
+        counts[CLASS_NAMES[recording.entry.pathological]][outcome] += 1
+    reasons = Counter(recording.refusal for recording in tested.recordings if recording.refusal)
     listed = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
     note = f"Unusable takes ({listed}) count as errors, and rank worst for their class." if reasons else ""
-    rows = [[f"Truly {name}", *map(str, row.values())] for name, row in counts.items()]
+    rows: list[list[Cell]] = [[f"Truly {name}", *row.values()] for name, row in counts.items()]
     facts = {"confusion": counts, "unusable": reasons.total(), "unusable_reasons": dict(reasons)}
-    return Findings(facts, [Table("Decisions", ["", *outcomes], rows, note)])
+    return Findings(facts, [Table("decisions", "Decisions", ["", *outcomes], rows, note)])
 
 
-def _group_of(entry: Entry, kind: str) -> str | None:
-    value = getattr(entry, kind)
-    if value is None or isinstance(value, str):
-        return value
-    return [name for name, lowest in BANDS[kind].items() if value >= lowest][-1]
-
-
-def _groups(entries: Sequence[Entry], verdicts: Verdicts) -> Findings:
-    facts: dict[str, dict[str, Any]] = {}
-    rows = []
-    for kind, names in {"sex": "FM", **BANDS}.items():
-        groups = facts[f"by_{kind}"] = {}
-        for name in names:
-            if members := [index for index, entry in enumerate(entries) if _group_of(entry, kind) == name]:
-                found = groups[name] = _rates([entries[i] for i in members], verdicts.at(np.array(members)))
-                counts = (str(found[key]) for key in CLASS_NAMES)
-                estimates = (estimate_text(found[key]) for key in ("auc", "sensitivity", "specificity"))
-                rows.append([f"{kind.capitalize()} {name}", *counts, *estimates])
-    header = ["", "Normal", "Pathological", "AUC", "Sensitivity", "Specificity"]
-    return Findings(facts, [Table("By group", header, rows)] if rows else [])
-
-
-def _baselines(recordings: Sequence[Recording]) -> Findings:
-    """How far one can get without listening to the voice."""
-    shortcuts: dict[str, list[float | None]] = {
-        "age": [recording.entry.age for recording in recordings],
-        "duration": [recording.duration_s for recording in recordings],
-        "level": [recording.level_db for recording in recordings],
-        "sample_rate": [recording.rate for recording in recordings],
-    }
-    facts, rows = {}, []
-    for name, values in shortcuts.items():
-        entries = [
-            recording.entry for recording, value in zip(recordings, values, strict=True) if value is not None
+def by_groups(tested: Tested, heading: str, groups: Mapping[str, Indices]) -> Findings:
+    facts = {}
+    for name, members in groups.items():
+        own = tested.at(members)
+        facts[name] = _counts_and_figures(Sample(entries_of(own.recordings)), own)
+    shown = [key for key in GROUP_FIGURES if any(found.get(key) for found in facts.values())]
+    rows = [
+        [
+            name,
+            *(found[key] for key in ("speakers", *CLASS_NAMES)),
+            *(cell_of(key, found.get(key)) for key in shown),
         ]
-        known = np.array([value for value in values if value is not None], np.float64)
-        if overall := metrics.auc_estimate(known, entries):
-            facts[name] = {"auc": overall, "age_matched_auc": metrics.age_matched_auc(known, entries)}
-            rows.append(
-                [f"{name.replace('_', ' ').capitalize()} alone", *map(estimate_text, facts[name].values())]
-            )
+        for name, found in facts.items()
+    ]
+    header = ["", "Speakers", "Normal", "Pathological", *(GROUP_FIGURES[key] for key in shown)]
+    key = "by_" + "_".join(plain(heading).split())
+    return Findings({key: facts}, [Table(key, f"By {heading}", header, rows)] if rows else [])
+
+
+def _by_columns(tested: Tested, asked: Sequence[str]) -> Findings:
+    """The standard columns leave out empty cells, and site and language are shown only where they vary."""
+    entries, sections = entries_of(tested.recordings), {}
+    for column in STANDARD_COLUMNS:
+        groups = {name: members for name, members in grouped(entries, column).items() if name != EMPTY}
+        if column not in ("site", "language") or len(groups) > 1:
+            sections[column] = by_groups(tested, column, groups)
+    for heading in asked:
+        sections[plain(heading)] = by_groups(tested, heading, grouped(entries, heading))
+    return Findings.merged(*sections.values())
+
+
+def _site_shares(entries: Sequence[Entry]) -> Float64:
+    """For each entry, the share of its site's recordings that are pathological."""
+    shares, labels, sites = np.full(len(entries), np.nan), labels_of(entries), grouped(entries, "site")
+    for members in sites.values() if len(sites) > 1 else ():
+        shares[members] = labels[members].mean()
+    return shares
+
+
+def _baselines(sample: Sample, tested: Tested) -> Findings:
+    """How far one can get without listening to the voice."""
+    shortcuts = {
+        "age": [entry.age for entry in sample.entries],
+        "duration": [recording.duration_s for recording in tested.recordings],
+        "level": [recording.level_db for recording in tested.recordings],
+        "sample_rate": [recording.rate or None for recording in tested.recordings],
+        "site": _site_shares(sample.entries),
+    }
+    facts = {}
+    for name, shortcut in shortcuts.items():
+        values = np.array(shortcut, float)
+        if overall := sample.auc(values):
+            facts[name] = {
+                "auc": overall.estimate,
+                "age_matched_auc": estimate_of(sample.age_matched_auc(values)),
+            }
+    rows: list[list[Cell]] = [
+        [f"{name.replace('_', ' ').capitalize()} alone", *own.values()] for name, own in facts.items()
+    ]
     note = (
         "An AUC far from 0.5, on either side, is a way to tell this corpus's classes apart without the voice."
     )
-    return Findings(
-        {"baselines": facts}, [Table("Baselines", ["", "AUC", "Age-matched AUC"], rows, note)] if rows else []
-    )
+    table = Table("baselines", "Baselines", ["", "AUC", "Age-matched AUC"], rows, note)
+    return Findings({"baselines": facts}, [table] if rows else [])
 
 
-def summarise(recordings: Sequence[Recording], verdicts: Verdicts, title: str) -> Findings:
-    entries = entries_of(recordings)
-    sections = (
-        _headline(entries, verdicts, title),
-        _confusion(recordings, verdicts),
-        _groups(entries, verdicts),
-        _baselines(recordings),
+def summarise(tested: Tested, title: str, by: Sequence[str] = ()) -> Findings:
+    sample = Sample(entries_of(tested.recordings))
+    headline, scores = _headline(sample, tested, title), tested.verdicts.scores
+    curves = [
+        figures.roc_curves("roc", "ROC curve of the results above.", {tested.name: scores}, sample.labels),
+        figures.histogram(scores, sample.labels, "Score"),
+    ]
+    return Findings.merged(
+        headline,
+        _ratings(sample.entries, tested, headline.facts),
+        _confusion(tested),
+        Findings({}, curves if headline.facts["auc"] else []),
+        _by_columns(tested, by),
+        _baselines(sample, tested),
     )
-    findings = Findings({}, [])
-    for facts, parts in sections:
-        findings.facts.update(facts)
-        findings.parts.extend(parts)
-    if findings.facts["auc"]:
-        labels, systems = labels_of(entries), {"score": verdicts.scores}
-        findings.parts.extend(
-            [figures.roc_curves(systems, labels), figures.histogram(verdicts.scores, labels, "Score")]
-        )
-    return findings

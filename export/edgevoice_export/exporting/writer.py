@@ -9,7 +9,7 @@ import numpy as np
 from edgevoice import blob
 from edgevoice.arrays import AnyArray
 from edgevoice.errors import ModelError
-from edgevoice.files import replacing
+from edgevoice.files import refuse_other_kind, replacing
 from edgevoice.model import Model
 from edgevoice.model_data import ModelData
 from edgevoice.scorers.onnx_graph import OnnxScorer, graph_input
@@ -61,6 +61,8 @@ def export_model(
     data: ModelData, path: Location, onnx_path: Location | None = None, check_with: Location | None = None
 ) -> dict[str, Any]:
     """Writes both files or neither. With `check_with`, a labelled corpus, it returns the figures on that."""
+    for output in filter(None, (path, onnx_path)):
+        refuse_other_kind(output, "model")
     ModelData.from_description(data.description(), data.arrays)
     contents = {
         path: blob.encode(data._replace(arrays={name: _narrowed(own) for name, own in data.arrays.items()}))

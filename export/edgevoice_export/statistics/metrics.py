@@ -1,17 +1,11 @@
 """Statistics of scores, where higher means more pathological. Infinite scores are allowed."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from edgevoice.arrays import AnyArray, Flags, Float64
-from edgevoice_export.corpus import Entry
-from edgevoice_export.corpus.splits import labels_of, speaker_numbers
 
-Z_95 = 1.959964
-AGE_MATCH_YEARS = 5
-BOOTSTRAP_DRAWS = 1000
 BAND_ERROR_RATE = 0.25
 
 
@@ -23,26 +17,7 @@ class Estimate(NamedTuple):
     high: float
 
 
-def proportion(hits: int, total: int) -> Estimate | None:
-    """With Wilson's interval, which stays honest near 0 and 1."""
-    if not total:
-        return None
-    centre = hits + Z_95**2 / 2
-    half_width = Z_95 * (hits * (total - hits) / total + Z_95**2 / 4) ** 0.5
-    low, high = ((centre + sign * half_width) / (total + Z_95**2) for sign in (-1, 1))
-    return Estimate(hits / total, max(low, 0.0), min(high, 1.0))
-
-
-def speaker_bootstrap(entries: Sequence[Entry]) -> AnyArray:
-    """[draw, entry]: how often each entry counts when speakers are redrawn. Draw 0 is the corpus itself."""
-    speakers = speaker_numbers(entries)
-    count = speakers.max() + 1
-    weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), BOOTSTRAP_DRAWS + 1)
-    weights[0] = 1
-    return weights.astype(np.float32)[:, speakers]
-
-
-def _wins_and_pairs(scores: Float64, weights: AnyArray, pathological: Flags, normal: Flags) -> Float64:
+def wins_and_pairs(scores: Float64, weights: AnyArray, pathological: Flags, normal: Flags) -> Float64:
     """For each draw, the (pathological, normal) pairs in the right order, a tie being half, and all pairs."""
     order = np.flatnonzero(normal)[np.argsort(scores[normal])]
     below = np.zeros((len(weights), len(order) + 1))
@@ -55,37 +30,9 @@ def _wins_and_pairs(scores: Float64, weights: AnyArray, pathological: Flags, nor
     )
 
 
-def _from_draws(wins: Float64, pairs: Float64) -> Estimate | None:
-    if not pairs[0]:
-        return None
-    values = wins[pairs > 0] / pairs[pairs > 0]
-    return Estimate(float(values[0]), *map(float, np.quantile(values, [0.025, 0.975])))
-
-
 def auc(scores: Float64, labels: Flags) -> float:
-    wins, pairs = _wins_and_pairs(scores, np.ones((1, len(scores))), labels, ~labels)[:, 0]
+    wins, pairs = wins_and_pairs(scores, np.ones((1, len(scores))), labels, ~labels)[:, 0]
     return float(wins / pairs)
-
-
-def auc_estimate(scores: Float64, entries: Sequence[Entry]) -> Estimate | None:
-    """None where a class is missing."""
-    if not entries:
-        return None
-    labels = labels_of(entries)
-    return _from_draws(*_wins_and_pairs(scores, speaker_bootstrap(entries), labels, ~labels))
-
-
-def age_matched_auc(scores: Float64, entries: Sequence[Entry]) -> Estimate | None:
-    """The AUC over pairs of the same sex (or both of unknown sex), at most five years apart."""
-    labels, weights = labels_of(entries), speaker_bootstrap(entries)
-    ages = np.array([entry.age for entry in entries], float)
-    sexes = np.array([entry.sex or "" for entry in entries])
-    totals = np.zeros((2, len(weights)))
-    known = labels & ~np.isnan(ages)
-    for sex, age in sorted(set(zip(sexes[known], ages[known], strict=True))):
-        peers = ~labels & (sexes == sex) & (np.abs(ages - age) <= AGE_MATCH_YEARS)
-        totals += _wins_and_pairs(scores, weights, labels & (sexes == sex) & (ages == age), peers)
-    return _from_draws(*totals)
 
 
 class ErrorCurves(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from edgevoice.arrays import Contours, Float64, Samples
 from edgevoice.errors import CorpusError
@@ -18,7 +18,10 @@ MIN_FRAMES_PER_CLUSTER = 4
 
 
 class Trainer(Protocol[Features]):
-    """A frozen dataclass with a `seed`. Its option() fields become the flags of `train` and `evaluate`."""
+    """A frozen dataclass with a `seed`. Its option() fields become the flags of `train` and `evaluate`.
+
+    One that sets `uses_speech = True` gets a third argument in extract(), as load_recordings() describes.
+    """
 
     @property
     def min_rate_hz(self) -> int: ...
@@ -31,6 +34,14 @@ class Trainer(Protocol[Features]):
 
     def scores(self, data: ModelData, features: Sequence[Features]) -> Float64:
         """What the device's scorer gives each recording."""
+
+
+@runtime_checkable
+class RatingTrainer(Protocol):
+    """A trainer whose models may also estimate clinicians' ratings."""
+
+    def ratings(self, data: ModelData, features: Sequence[Any]) -> Float64 | None:
+        """[recording, rating] in the order of corpus.RATINGS, with NaN for one that the model lacks."""
 
 
 def option(

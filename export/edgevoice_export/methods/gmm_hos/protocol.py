@@ -12,17 +12,22 @@ from edgevoice.scorers.gmm_hos import STATISTICS
 from edgevoice_export.corpus.recordings import Recording, usable_examples
 from edgevoice_export.corpus.splits import labels_of
 from edgevoice_export.evaluation import figures
-from edgevoice_export.evaluation.findings import Figure, Findings, Table
-from edgevoice_export.evaluation.repeats import accuracy_text, mean_rates, repeated_trials, split_rates
+from edgevoice_export.evaluation.findings import Cell, Findings, Part, Rounded, Table
+from edgevoice_export.evaluation.repeats import (
+    accuracy_percent,
+    mean_rates,
+    protocol_heading,
+    repeated_trials,
+    split_rates,
+)
 from edgevoice_export.evaluation.scoring import Trial, Verdicts
 from edgevoice_export.methods.gmm_hos.trainer import MIXTURE_COUNTS, GmmHosTrainer, statistic_threshold
 from edgevoice_export.statistics.metrics import uncertain_band
 from edgevoice_export.training.folds import in_parallel
 
 SPLIT_COUNT = 5
-CONFUSION_HEADER = "Normal as N / P", "Pathological as N / P"
-RATES = {"specificity": "Specificity", "sensitivity": "Sensitivity", "auc": "AUC", "eer": "EER"}
-NOTE = f"Percentages: means over {SPLIT_COUNT} random 70/30 splits by speaker, with a 95 % margin."
+RATES = {"specificity": "Specificity", "sensitivity": "Sensitivity", "auc": "Mean AUC", "eer": "Mean EER"}
+NOTE = "Percentages. Specificity and sensitivity are the diagonal of the paper's confusion matrix."
 
 # The number of mixtures, or None for no GMM; and the statistic, or "none".
 System = tuple[int | None, str]
@@ -51,34 +56,33 @@ def _system_name(mixtures: int | None, statistic: str) -> str:
     return f"{mixtures} mixtures" + ("" if statistic == "none" else f" + {statistic}")
 
 
-def _table(title: str, systems: Sequence[dict[str, Any]]) -> Table:
-    rows = []
+def _table(number: int, title: str, systems: Sequence[dict[str, Any]]) -> Table:
+    rows: list[list[Cell]] = []
     for rates in systems:
-        specificity, sensitivity = 100 * rates["specificity"], 100 * rates["sensitivity"]
-        confusion = (
-            f"{specificity:.1f} / {100 - specificity:.1f}",
-            f"{100 - sensitivity:.1f} / {sensitivity:.1f}",
-        )
         name = _system_name(rates["mixtures"], rates["statistic"])
-        rows.append([name, *confusion, accuracy_text(rates), *(f"{100 * rates[key]:.1f}" for key in RATES)])
-    return Table(title, ["", *CONFUSION_HEADER, "Accuracy", *RATES.values()], rows, NOTE)
+        rows.append([name, accuracy_percent(rates), *(Rounded(100 * rates[key]) for key in RATES)])
+    return Table(f"table_{number}", f"Table {number}. {title}", ["", "Accuracy", *RATES.values()], rows, NOTE)
 
 
 def _statistics_by_class(recordings: Sequence[Recording]) -> Findings:
     # The test assumes independent samples, so each speaker gives one recording.
     examples = list({example.entry.speaker: example for example in usable_examples(recordings)}.values())
     labels = labels_of([entry for entry, _ in examples])
-    facts, rows, histograms = {}, [], []
+    facts, rows, histograms = {}, list[list[Cell]](), []
     for name in STATISTICS:
         values = np.array([analysis.statistics[name] for _, analysis in examples])
         normal, pathological = float(np.median(values[~labels])), float(np.median(values[labels]))
         p_value = float(mannwhitneyu(values[~labels], values[labels]).pvalue)
         facts[name] = {"normal_median": normal, "pathological_median": pathological, "p": p_value}
-        rows.append([name, f"{normal:.3f}", f"{pathological:.3f}", f"{p_value:.2g}"])
+        rows.append([name, normal, pathological, Rounded(p_value, ".2g")])
         histograms.append(figures.histogram(values, labels, f"Mean {name.replace('-', ' ')}"))
     header = ["", "Normal median", "Pathological median", "p"]
     return Findings(
-        facts, [Table("Mann-Whitney tests", header, rows, "One recording of each speaker."), *histograms]
+        facts,
+        [
+            Table("mann_whitney", "Mann-Whitney tests", header, rows, "One recording of each speaker."),
+            *histograms,
+        ],
     )
 
 
@@ -105,13 +109,16 @@ def run_protocol(trainer: GmmHosTrainer, recordings: Sequence[Recording], full: 
     band = uncertain_band(
         ratios[np.isfinite(ratios)], labels[np.isfinite(ratios)], trainer.band_percent / 100
     )
-    parts: list[Table | Figure] = [
-        _table("Table 1. The MFCC-GMM", tables["gmm"]),
+    parts: list[Part] = [
+        protocol_heading(SPLIT_COUNT),
+        _table(1, "The MFCC-GMM", tables["gmm"]),
         figures.histogram(ratios, labels, "The GMM's log-likelihood ratio"),
         figures.error_rates(ratios, labels, band),
-        _table("Table 2. Each statistic alone", tables["statistics"]),
-        _table("Table 3. The two stages together", tables["two_stage"]),
-        figures.roc_curves(curves, labels),
+        _table(2, "Each statistic alone", tables["statistics"]),
+        _table(3, "The two stages together", tables["two_stage"]),
+        figures.roc_curves(
+            "roc_splits", "ROC curves, from the scores of all splits together.", curves, labels
+        ),
         figures.det_curves(curves, labels),
     ]
     return Findings({**tables}, parts).joined("mann_whitney", _statistics_by_class(recordings))

@@ -10,12 +10,18 @@ from typing import Any
 import numpy as np
 
 from edgevoice.features.dynamic import FEATURE_NAMES
-from edgevoice_export.corpus.recordings import Recording, usable_examples
+from edgevoice_export.corpus.recordings import Recording, entries_of, usable_examples
 from edgevoice_export.corpus.splits import speaker_folds
 from edgevoice_export.evaluation import figures
-from edgevoice_export.evaluation.findings import Figure, Findings, Table, estimate_text
-from edgevoice_export.evaluation.repeats import accuracy_text, mean_rates, repeated_trials, split_rates
-from edgevoice_export.evaluation.scoring import Trial, Verdicts, cross_validate, entries_of
+from edgevoice_export.evaluation.findings import Cell, Findings, Part, Table
+from edgevoice_export.evaluation.repeats import (
+    accuracy_percent,
+    mean_rates,
+    protocol_heading,
+    repeated_trials,
+    split_rates,
+)
+from edgevoice_export.evaluation.scoring import Trial, Verdicts, cross_validate
 from edgevoice_export.methods.hmm.relevance import ranking_findings
 from edgevoice_export.methods.hmm.trainer import (
     MAP_THRESHOLD,
@@ -24,7 +30,7 @@ from edgevoice_export.methods.hmm.trainer import (
     HmmTrainer,
     Shape,
 )
-from edgevoice_export.statistics import metrics
+from edgevoice_export.statistics.estimates import Sample, estimate_of
 from edgevoice_export.training.codebook import standardised, train_codebook
 from edgevoice_export.training.folds import INNER_FOLDS, in_parallel
 
@@ -66,24 +72,25 @@ def _sweep(
 
 def _sweep_parts(
     trainer: HmmTrainer, sweep: Sweep, orders: Sequence[str], counts: Sequence[int]
-) -> list[Table | Figure]:
+) -> list[Part]:
     models = {
         (size, states): f"{size} {trainer.size_unit}, {states} states"
         for size, states in product(trainer.sizes, STATE_COUNTS)
     }
-    shown, rows = (*TABLE_FEATURE_COUNTS, counts[-1]), []
+    shown = sorted({*TABLE_FEATURE_COUNTS, counts[-1]})
+    accuracies, aucs = list[list[Cell]](), list[list[Cell]]()
     for model, name in models.items():
         rates = {count: sweep["descending", Shape(count, *model)] for count in counts}
         best = max(counts, key=lambda count: rates[count]["accuracy"])
-        cells = (f"{accuracy_text(rates[count])} ({rates[count]['auc']:.3f})" for count in (*shown, best))
-        rows.append([name, *cells, str(best)])
-    header = ["", *(f"{count} features" for count in shown), "Best count", "which is"]
-    note = (
-        f"Means over {SPLIT_COUNT} random 70/30 splits by speaker. "
-        "The best count was picked on these, so it flatters."
-    )
-    parts: list[Table | Figure] = [
-        Table("Accuracy in % (and AUC), most relevant features first", header, rows, note)
+        accuracies.append([name, *(accuracy_percent(rates[count]) for count in (*shown, best)), best])
+        aucs.append([name, *(rates[count]["auc"] for count in shown)])
+    header = ["", *(f"With {count} features" for count in shown)]
+    best_header = [*header, "With the best number", "Best number of features"]
+    note = "Most relevant features first. The best number was picked on these same splits, so it flatters."
+    parts: list[Part] = [
+        protocol_heading(SPLIT_COUNT),
+        Table("sweep_accuracy", "Accuracy in %, by the number of features", best_header, accuracies, note),
+        Table("sweep_auc", "Mean AUC, by the number of features", header, aucs),
     ]
     for order in orders:
         lines = {
@@ -91,7 +98,7 @@ def _sweep_parts(
             for model, name in models.items()
         }
         caption = f"Features added in {order} order of relevance."
-        parts.append(figures.against_feature_count(caption, "Accuracy (%)", counts, lines))
+        parts.append(figures.against_feature_count(f"sweep_{order}", caption, "Accuracy (%)", counts, lines))
     return parts
 
 
@@ -103,18 +110,18 @@ def _codebook_cost(trainer: HmmTrainer, recordings: Sequence[Recording], counts:
     seconds = dict.fromkeys(counts, 0.0)
     # The number of k-means passes depends on the seed, so several are averaged.
     for seed, count in product(range(TIMED_SEEDS), counts):
-        start = time.perf_counter()
+        start = time.process_time()
         train_codebook(ranked[:count], TIMED_SYMBOLS, np.random.default_rng(seed))
-        seconds[count] += (time.perf_counter() - start) / TIMED_SEEDS
-    rows = [
-        [f"{count} features", f"{1000 * own:.0f}", f"{100 * (1 - own / seconds[counts[-1]]):.0f}"]
+        seconds[count] += (time.process_time() - start) / TIMED_SEEDS
+    rows: list[list[Cell]] = [
+        [f"{count} features", round(1000 * own), round(100 * (1 - own / seconds[counts[-1]]))]
         for count, own in seconds.items()
         if count in (*TABLE_FEATURE_COUNTS, counts[-1])
     ]
     title = f"Time to train a codebook of {TIMED_SYMBOLS}"
     line = {"all recordings": 1000 * np.array(list(seconds.values()))}
-    parts: list[Table | Figure] = [Table(title, ["", "Milliseconds", "Saving (%)"], rows)]
-    parts.append(figures.against_feature_count(f"{title}.", "Milliseconds", counts, line))
+    parts: list[Part] = [Table("codebook_time", title, ["", "Milliseconds", "Saving (%)"], rows)]
+    parts.append(figures.against_feature_count("codebook_time", f"{title}.", "Milliseconds", counts, line))
     return Findings({str(count): value for count, value in seconds.items()}, parts)
 
 
@@ -123,14 +130,18 @@ def _nested(trainer: HmmTrainer, recordings: Sequence[Recording]) -> Findings:
     verdicts = cross_validate(
         replace(trainer, tune=True), recordings, speaker_folds(entries, INNER_FOLDS, trainer.seed)
     )
+    sample = Sample(entries)
     facts = {
-        "auc": metrics.auc_estimate(verdicts.scores, entries),
-        "age_matched_auc": metrics.age_matched_auc(verdicts.scores, entries),
+        "auc": estimate_of(sample.auc(verdicts.scores)),
+        "age_matched_auc": estimate_of(sample.age_matched_auc(verdicts.scores)),
     }
-    rows = [["Nested cross-validation", *map(estimate_text, facts.values())]]
-    note = "Each fold's options were chosen by a sweep over the other folds alone, as --tune does."
+    rows: list[list[Cell]] = [["Nested cross-validation", *facts.values()]]
+    note = (
+        "This is another system than the one above: each fold's options were chosen by a sweep over the "
+        "other folds alone, as --tune does."
+    )
     title = "The sweep's choice, on speakers that it did not see"
-    return Findings(facts, [Table(title, ["", "AUC", "Age-matched AUC"], rows, note)])
+    return Findings(facts, [Table("nested", title, ["", "AUC", "Age-matched AUC"], rows, note)])
 
 
 def run_protocol(trainer: HmmTrainer, recordings: Sequence[Recording], full: bool) -> Findings:

@@ -7,7 +7,7 @@ import numpy as np
 
 from edgevoice.arrays import Contours, Float64, Indices
 from edgevoice.features.dynamic import FEATURE_NAMES, STATIC_NAMES
-from edgevoice_export.evaluation.findings import Figure, Findings, Table
+from edgevoice_export.evaluation.findings import Cell, Figure, Findings, Rounded, Table
 from edgevoice_export.training.codebook import standardiser
 
 if TYPE_CHECKING:
@@ -17,6 +17,10 @@ CONTOUR_POINTS = 50
 VARIANCE_SHARE = 0.5
 # The Gram matrix costs the cube of its side, and the weights have long settled by this size.
 MAX_RECORDINGS = 1000
+MEANING = (
+    "The weights measure variance between recordings and ignore the labels, "
+    "so a high weight does not mean that a feature tells the classes apart."
+)
 
 
 class Relevance(NamedTuple):
@@ -67,9 +71,9 @@ def _bars(weights: Float64) -> Figure:
             own = slice(order * len(STATIC_NAMES), (order + 1) * len(STATIC_NAMES))
             axes.bar(FEATURE_NAMES[own], 100 * weights[own], label=name)
         axes.tick_params("x", rotation=90, labelsize=8)
-        axes.set(ylabel="Weight (%)", xmargin=0.01)
+        axes.set(ylabel="Weight by variance (%), labels ignored", xmargin=0.01)
 
-    return Figure("The relevance of each feature.", draw, 9.4)
+    return Figure("relevance", f"The weight of each feature. {MEANING}", draw, 9.4)
 
 
 def ranking_findings(
@@ -80,12 +84,16 @@ def ranking_findings(
         {"feature": FEATURE_NAMES[row], "weight": float(relevance.weights[row])} for row in relevance.ranking
     ]
     static_count = int((relevance.ranking[: len(STATIC_NAMES)] < len(STATIC_NAMES)).sum())
-    rows = [[f"{rank:2}. {own['feature']}", f"{own['weight']:.2%}"] for rank, own in enumerate(ranking, 1)]
+    rows: list[list[Cell]] = [
+        [FEATURE_NAMES[row], rank, Rounded(100 * relevance.weights[row], ".2f")]
+        for rank, row in enumerate(relevance.ranking, 1)
+    ]
     note = (
-        f"{relevance.direction_count} principal directions cover {variance_share:.0%} of the variance. "
+        f"{MEANING} {relevance.direction_count} directions cover {variance_share:.0%} of the variance. "
         f"Of the first {len(STATIC_NAMES)} features, {static_count} are static."
     )
     facts = {"ranking": ranking, "directions": relevance.direction_count, "static_in_first_16": static_count}
-    return Findings(
-        facts, [_bars(relevance.weights), Table("Features by relevance", ["", "Weight"], rows, note)]
+    table = Table(
+        "relevance", "Features by their share of the variance", ["", "Rank", "Weight (%)"], rows, note
     )
+    return Findings({**facts, "note": MEANING}, [_bars(relevance.weights), table])
