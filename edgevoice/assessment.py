@@ -5,13 +5,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from edgevoice.measures.table import MEASURES
 from edgevoice.result import Result
-from edgevoice.scorers import Score
+from edgevoice.scorers import Ratings, Score
 from edgevoice.take import Refusal, Take
+from edgevoice.take.reasons import ADVICE
 
 if TYPE_CHECKING:
     from edgevoice.model import Model
 
+LONGEST_BREAK_S = 1.0
 LOSSY_CAVEAT = "The recording's lossy coding may have changed this decision."
+DISAGREEMENT = "The vowels disagree: one alone would pass, and another would be referred."
 
 
 class ScoredTake(NamedTuple):
@@ -28,13 +31,29 @@ class Assessment(NamedTuple):
     refusal: Refusal | None = None
 
     @property
+    def counted(self) -> tuple[ScoredTake, ...]:
+        """A scrap counts only if there is no whole vowel, and a vowel that breaks off counts once."""
+        if len(self.takes) < 2:
+            return self.takes
+        whole = [each for each in self.takes if "too_short" not in each.take.doubts] or self.takes
+        return tuple(
+            each for each in whole if not any(_is_piece_of(each.take, other.take) for other in whole)
+        )
+
+    @property
     def score(self) -> float | None:
-        return median(each.score.value for each in self.takes)
+        return median(each.score.value for each in self.counted)
 
     @property
     def typical(self) -> ScoredTake:
         """The take that stands for them all: the middle one by score, or the worse of the middle two."""
-        return sorted(self.takes, key=lambda each: each.score.value)[len(self.takes) // 2]
+        by_score = sorted(self.counted, key=lambda each: each.score.value)
+        return by_score[len(by_score) // 2]
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """The judge's reasons not to be sure. One take that it does not doubt settles them."""
+        return self.typical.take.doubts if all(each.take.doubts for each in self.counted) else ()
 
     def measures(self) -> dict[str, float | None]:
         """The median of each clinical measure. One that no take has is None."""
@@ -42,26 +61,44 @@ class Assessment(NamedTuple):
             return dict.fromkeys(MEASURES)
         from edgevoice.measures.clinical import measure_take
 
-        found = [each.take.once(measure_take) for each in self.takes]
+        found = [each.take.once(measure_take) for each in self.counted]
         return {key: median(own[key] for own in found) for key in MEASURES}
 
     def result(self, *, measures: bool = False) -> Result:
         model, score, found = self.model, self.score, self.measures() if measures else {}
         if score is None:
             assert self.refusal
-            return Result("unusable", None, *self.refusal, None, False, None, found, model.name)
-        typical = self.typical
+            reason, advice = self.refusal.reason, self.refusal.message
+            return Result("unusable", None, reason, advice, None, False, None, found, model.name)
+        typical, doubts, scores = self.typical, self.doubts, [each.score for each in self.counted]
+        disagree = len({model.decide(each.value) for each in scores}) > 1
+        notes = [DISAGREEMENT] * disagree + [ADVICE[doubt] for doubt in doubts[:1]]
+        notes += [LOSSY_CAVEAT] * (typical.take.coding is not None)
+        severity, roughness, breathiness = map(
+            median, zip(*(each.ratings or Ratings() for each in scores), strict=True)
+        )
         return Result(
             decision=model.decide(score),
             score=score,
             reason=None,
-            message=LOSSY_CAVEAT if typical.take.coding else None,
+            message=" ".join(notes) or None,
             stage=typical.score.stage,
-            uncertain=model.is_uncertain(score),
+            uncertain=model.is_uncertain(score) or disagree or bool(doubts),
             span_s=typical.take.span_s,
             measures=found,
             model=model.name,
+            severity=severity,
+            roughness=roughness,
+            breathiness=breathiness,
+            borderline=model.is_borderline(score),
+            takes=len(scores),
+            takes_disagree=disagree,
         )
+
+
+def _is_piece_of(piece: Take, vowel: Take) -> bool:
+    gap_s = max(piece.start_s - vowel.span_s[1], vowel.start_s - piece.span_s[1])
+    return 0 <= gap_s < LONGEST_BREAK_S and 2 * piece.duration_s < vowel.duration_s
 
 
 def median(values: Iterable[float | None]) -> float | None:

@@ -16,7 +16,7 @@ from edgevoice.model_data import ModelData
 from edgevoice.result import Decision, Result
 from edgevoice.scorers import Scorer, make_scorer
 from edgevoice.take import Refusal, Take
-from edgevoice.take.recording import cut_take, whole_take
+from edgevoice.take.recording import find_takes, whole_take
 
 BUILT_IN_FOLDER = Path(__file__).with_name("models")
 DEFAULT_MODEL = "measures"
@@ -29,6 +29,7 @@ class Model:
         """An ONNX `graph` gives the scores in place of the scorer, which still explains them."""
         self.data, self.name, self.graph = data, name, graph
         self.scorer = make_scorer(data)
+        self.borderline_band = data.borderline_band()
         self.limits = data.limits(self.scorer.min_rate_hz)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -48,7 +49,7 @@ class Model:
 
     def assess(self, audio: Audio, limits: Limits | None = None) -> Assessment:
         """The whole pipeline for one recording, within the model's own limits unless others are given."""
-        return self.assess_takes([cut_take(audio, limits or self.limits)])
+        return self.assess_takes(find_takes(audio, limits or self.limits))
 
     def assess_takes(self, judged: Sequence[Take | Refusal]) -> Assessment:
         """Scores what a judge has passed. If it passed nothing, the first refusal stands."""
@@ -74,6 +75,10 @@ class Model:
     def is_uncertain(self, score: float) -> bool:
         low, high = self.data.uncertain_band
         return low < score < high
+
+    def is_borderline(self, score: float) -> bool:
+        band = self.borderline_band
+        return band is not None and band[0] <= score < self.data.threshold
 
 
 def built_in_names() -> list[str]:

@@ -64,6 +64,16 @@ class ModelData(NamedTuple):
             ) from None
         return Limits(min_rate_hz, kbps)
 
+    def borderline_band(self) -> tuple[float, float] | None:
+        """The scores just under the threshold, if the settings name them."""
+        if (stored := self.settings.get("borderline_band")) is None:
+            return None
+        try:
+            low, high = map(float, stored)
+        except (TypeError, ValueError, OverflowError):
+            raise ModelError("The model's 'borderline_band' must be two numbers.") from None
+        return low, high
+
     def array(self, name: str, *shape: int | None) -> AnyArray:
         """The named array, which must have this shape. None stands for any length above zero."""
         if name not in self.arrays:

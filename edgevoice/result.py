@@ -1,4 +1,4 @@
-"""What screening one take gives."""
+"""What screening one person gives."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -12,7 +12,16 @@ class Result(NamedTuple):
     reason: str | None  # a stable code, when unusable
     message: str | None  # what to do about it
     stage: str | None  # the part of the model that decided
-    uncertain: bool  # the score lies in the model's uncertain band
-    span_s: tuple[float, float] | None  # the stretch analysed
+    uncertain: bool  # another take would help
+    span_s: tuple[float, float] | None  # the stretch analysed; of several takes, the middle one by score
     measures: Mapping[str, float | None]  # empty unless asked for
     model: str
+    # The mean CAPE-V ratings that a panel of clinicians would give, 0 to 100. None if the model has none.
+    severity: float | None = None
+    roughness: float | None = None
+    breathiness: float | None = None
+    borderline: bool = False  # a severity just under the threshold
+    takes: int = 0  # how many vowels it rests on
+    takes_disagree: bool = False  # alone, they would get different decisions
+    tasks: str = "vowel"  # or "vowel+speech"
+    language: str | None = None  # of the speech

@@ -6,6 +6,7 @@ from edgevoice.screening import UNREADABLE
 from edgevoice.text import csv_line, json_line, printable
 
 COLUMNS = ("decision", "score", "reason", "message", "stage", "uncertain")
+LAST_COLUMNS = Result._fields[Result._fields.index("model") :]
 
 
 def _span_s(result: Result) -> list[float] | None:
@@ -17,13 +18,13 @@ def as_json(path: str, result: Result) -> str:
 
 
 def csv_header(measures: bool) -> str:
-    return csv_line(["file", *COLUMNS, "start_s", "end_s", *(MEASURES if measures else ()), "model"])
+    return csv_line(["file", *COLUMNS, "start_s", "end_s", *(MEASURES if measures else ()), *LAST_COLUMNS])
 
 
 def as_csv(path: str, result: Result) -> str:
-    cells = (getattr(result, column) for column in COLUMNS)
+    first, last = ([getattr(result, column) for column in each] for each in (COLUMNS, LAST_COLUMNS))
     span_s = _span_s(result) or (None, None)
-    return csv_line([path, *cells, *span_s, *result.measures.values(), result.model])
+    return csv_line([path, *first, *span_s, *result.measures.values(), *last])
 
 
 def as_text(path: str, result: Result) -> str:

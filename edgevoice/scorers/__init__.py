@@ -19,9 +19,18 @@ SCORERS = {
 }
 
 
+class Ratings(NamedTuple):
+    """Estimates of a panel's mean CAPE-V ratings, 0 to 100."""
+
+    severity: float | None = None
+    roughness: float | None = None
+    breathiness: float | None = None
+
+
 class Score(NamedTuple):
     value: float  # higher is more pathological
     stage: str  # the part of the model that gave it
+    ratings: Ratings | None = None
 
 
 class Scorer(Protocol[Features]):

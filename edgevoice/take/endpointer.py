@@ -111,6 +111,7 @@ class Endpointer:
         self._end = 0  # one past its last loud frame
         self._sound_db = 0.0  # its running level
         self._rise_frames = 0  # for how long something far louder has lain on top of it
+        self._early_db: list[float] = []  # its levels until it has settled
         self._is_opening = False
 
     @property
@@ -196,20 +197,34 @@ class Endpointer:
 
     def _open(self, start: int, level_db: float) -> None:
         self._start, self._end, self._sound_db, self._rise_frames = start, self._frames, level_db, 0
-        self._is_opening = self.noise_db is None
+        self._is_opening, self._early_db = self.noise_db is None, [level_db]
+
+    def _open_at_rise(self, level_db: float, age_frames: int) -> None:
+        """What went before something far louder was background, such as a fan."""
+        room_db, rise_frames, early_db = self._sound_db, _RISE_FRAMES, self._early_db
+        if age_frames == len(early_db) + _RISE_FRAMES:  # it rose before the level had settled, and is in it
+            while len(early_db) > 1 and early_db[-1] > level_db - _ONSET_DB:
+                early_db.pop()
+            if early_db[0] < room_db - _FADE_DB:  # no background swells like that: it was the voice's onset
+                room_db = sorted(early_db)[(len(early_db) - 1) // 2]
+            if not self._is_opening:  # an opening settles so soon that only the vowel's attack is lost
+                rise_frames = age_frames - len(early_db)
+        self._room = _Room(room_db)
+        self._open(self._frames - rise_frames, level_db)
 
     def _follow(self, level_db: float, start: int) -> Sound | None:
         age_frames = self._frames - start
+        is_settled = age_frames > (_OPENING_FRAMES if self._is_opening else _SETTLED_FRAMES)
+        if not is_settled:
+            self._early_db.append(level_db)
         if level_db < max(self._room_db() + _HOLD_DB, self._sound_db - _FADE_DB):
             self._trough_db, self._rise_frames = level_db, 0
             return self._close() if self._frames - self._end >= self._pause_frames else None
         self._end = self._frames
-        is_settled = age_frames > (_OPENING_FRAMES if self._is_opening else _SETTLED_FRAMES)
         if is_settled and self._known_room_db is None and level_db > self._sound_db + _ONSET_DB:
             self._rise_frames += 1
-            if self._rise_frames == _RISE_FRAMES:  # what went before was background, such as a fan
-                self._room = _Room(self._sound_db)
-                self._open(self._frames - _RISE_FRAMES, level_db)
+            if self._rise_frames == _RISE_FRAMES:
+                self._open_at_rise(level_db, age_frames)
             return None
         self._rise_frames = 0
         self._sound_db += (level_db - self._sound_db) / min(age_frames, _SETTLED_FRAMES)

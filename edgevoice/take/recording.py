@@ -1,6 +1,7 @@
 """The takes of a whole recording, from a file or an array."""
 
 import os
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from edgevoice.audio.read import read_file
 from edgevoice.audio.samples import marked
 from edgevoice.limits import Limits
 from edgevoice.take import Refusal, Take
-from edgevoice.take.judge import judge, refuse_outright, refuse_without_sounds
+from edgevoice.take.judge import SHORTEST_S, judge, refuse_outright, refuse_without_sounds
 from edgevoice.take.reasons import SPOILED_VOWEL
 from edgevoice.take.segmenter import RECORDED, WHOLE_VOWEL_S, Segment, Segmenter
 
@@ -23,20 +24,34 @@ def segments_of(audio: Audio, limits: Limits) -> list[Segment]:
     return segmenter.feed(audio) + segmenter.finish()
 
 
-def cut_take(audio: Audio, limits: Limits) -> Take | Refusal:
-    """The longest usable vowel or, if there is none, what is most worth mending."""
+def find_takes(audio: Audio, limits: Limits) -> Sequence[Take | Refusal]:
+    """Every usable vowel in order or, if there is none, the one refusal that is most worth mending."""
     if refusal := refuse_outright(audio, limits):
-        return refusal
+        return [refusal]
     by_length = sorted(segments_of(audio, limits), key=lambda segment: -segment.duration_s)
-    refusals = []
-    for segment in by_length[:1] + [s for s in by_length[1:MOST_SOUNDS] if s.duration_s >= WHOLE_VOWEL_S]:
+    if not by_length:
+        return [refuse_without_sounds(audio)]
+    takes: list[Take] = []
+    refusals: list[Refusal] = []
+    for segment in by_length[:MOST_SOUNDS]:
+        is_brief = segment.duration_s < WHOLE_VOWEL_S
+        if is_brief and any(each.reason == "speech" for each in refusals):  # beside talk, it is a word
+            break
+        if segment.duration_s < SHORTEST_S and (takes or refusals):
+            break
         outcome = judge(segment, limits)
         if isinstance(outcome, Take):
-            return outcome
-        refusals.append(outcome)
-    if not refusals:
-        return refuse_without_sounds(audio)
-    return min(refusals, key=lambda each: (each.reason not in SPOILED_VOWEL, each.reason == "silence"))
+            takes.append(outcome)
+        elif not (is_brief and refusals):
+            refusals.append(outcome)
+    if takes:
+        return sorted(takes, key=lambda take: take.start_s)
+    return [min(refusals, key=lambda each: (each.reason not in SPOILED_VOWEL, each.reason == "silence"))]
+
+
+def cut_take(audio: Audio, limits: Limits) -> Take | Refusal:
+    """The longest usable vowel, for work that wants one a recording."""
+    return max(find_takes(audio, limits), key=lambda each: each.duration_s if isinstance(each, Take) else 0)
 
 
 def voice_of(audio: Audio) -> Samples:

@@ -102,3 +102,13 @@ def test_memory_stays_flat():
         used.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert used[2] - used[1] < 2000
+
+
+@pytest.mark.parametrize("gate_s", [0, 0.6])
+@pytest.mark.parametrize("lead_s", [0.1, 0.16, 0.4, 0.8, 1.5])
+def test_a_fading_vowel_is_found_whole_however_soon_it_follows_the_room(gate_s, lead_s):
+    fading = VOWEL * np.logspace(0, -0.6, len(VOWEL))
+    scene = np.concatenate([room(gate_s, -140), room(lead_s, -70), fading, room(1, -70)])
+    start_s, end_s = spans_s(find(scene))[-1]
+    assert start_s <= gate_s + max(lead_s, 0.2) + 0.02
+    assert end_s == pytest.approx(gate_s + lead_s + 2, abs=0.04)
