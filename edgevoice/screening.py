@@ -84,11 +84,11 @@ def _path_of(each: Input) -> str:
     return each if isinstance(each, str) else each.path
 
 
-def list_inputs(names: Iterable[str]) -> Iterator[Input]:
-    """Each file, and the recordings in each folder."""
+def list_inputs(names: Iterable[str], skipped: list[str] | None = None) -> Iterator[Input]:
+    """Each file, and the recordings in each folder. A folder's other files are added to `skipped`."""
     for name in names:
         if os.path.isdir(name):  # noqa: PTH112 (Path takes "" for the current folder)
-            yield from _inputs_in(name)
+            yield from _inputs_in(name, skipped)
         elif os.name == "nt" and {"*", "?"} & set(name):  # its shells leave wildcards to the program
             from glob import glob
 
@@ -97,9 +97,9 @@ def list_inputs(names: Iterable[str]) -> Iterator[Input]:
             yield name
 
 
-def _inputs_in(folder: str) -> Iterator[Input]:
+def _inputs_in(folder: str, skipped: list[str] | None) -> Iterator[Input]:
     found = None
-    for found in recordings_in(folder):
+    for found in recordings_in(folder, skipped):
         yield found if isinstance(found, str) else Unreadable(found.filename, f"{found.strerror}.")
     if found is None:
         yield Unreadable(folder, "The folder holds no recordings.")

@@ -20,11 +20,13 @@ def json_line(record: Mapping[str, Any]) -> str:
 
 
 def csv_line(cells: Iterable[object]) -> str:
-    """One row with its ending. None is an empty cell, and no text can become a formula."""
+    """One row with its ending. None is empty, a number has six digits, and no text can become a formula."""
     return ",".join(map(_csv_cell, cells)) + "\n"
 
 
 def _csv_cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
     if not isinstance(value, str):
         return "" if value is None else str(value).lower()
     text = printable(value)

@@ -7,9 +7,11 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import NoReturn
 
 from edgevoice import __version__
 from edgevoice.errors import EdgevoiceError
+from edgevoice.text import printable
 
 COMMANDS = {
     "screen": ("edgevoice.cli.screen", "screen recordings of a sustained vowel"),
@@ -30,29 +32,39 @@ COMMANDS = {
 EXTRA_OF_MODULE = {
     "aiohttp": "kiosk",
     "gpiozero": "kiosk",
-    "onnxruntime": "onnx",
+    "paho": "kiosk",
     **dict.fromkeys(["joblib", "matplotlib", "onnx", "scipy", "sklearn"], "export"),
-    **dict.fromkeys(["fatfs", "packaging", "platformdirs", "pysequoia", "tomlkit", "yaml"], "export"),
+    **dict.fromkeys(["fatfs", "packaging", "pysequoia", "tomlkit", "truststore", "yaml"], "export"),
 }
 INTERRUPTED, PIPE_CLOSED = 130, 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))  # it may quote a file's name
+
+
+def _parse_screen(parser: argparse.ArgumentParser, words: Sequence[str]) -> argparse.Namespace:
+    """People split `screen`'s list of names with flags, and the parser that allows it ignores `--`."""
+    end = words.index("--") if "--" in words else len(words)
+    literal_names = words[end + 1 :]
+    arguments = parser.parse_intermixed_args([*["name"] * bool(literal_names), *words[:end]])
+    if literal_names:
+        arguments.inputs = [*arguments.inputs[1:], *literal_names]
+    return arguments
 
 
 def _run(words: Sequence[str]) -> int:
     if words and words[0] in COMMANDS:
         module_name, summary = COMMANDS[words[0]]
         command = import_module(module_name)
-        parser = argparse.ArgumentParser(
-            f"edgevoice {words[0]}", description=f"{summary[0].upper()}{summary[1:]}."
-        )
+        parser = _Parser(f"edgevoice {words[0]}", description=f"{summary[0].upper()}{summary[1:]}.")
         command.add_arguments(parser)
-        # People split `screen`'s list of names with flags. That parser cannot serve subcommands.
-        parse = parser.parse_intermixed_args if words[0] == "screen" else parser.parse_args
-        status: int = command.run(parse(words[1:]))
+        parse = _parse_screen if words[0] == "screen" else _Parser.parse_args
+        status: int = command.run(parse(parser, words[1:]))
         return status
 
-    parser = argparse.ArgumentParser(
-        "edgevoice", description="Screens voices for disorders. It never diagnoses."
-    )
+    parser = _Parser("edgevoice", description="Screens voices for disorders. It never diagnoses.")
     parser.add_argument(
         "--version", action="store_true", help="show the version and the instruction set in use"
     )
@@ -69,7 +81,7 @@ def _run(words: Sequence[str]) -> int:
 
 
 def _fail(message: object, status: int) -> int:
-    print(f"edgevoice: {message}", file=sys.stderr)
+    print(printable(f"edgevoice: {message}"), file=sys.stderr)
     return status
 
 
@@ -108,6 +120,10 @@ def main(words: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _fail("There is not enough memory for this input.", 1)
     except ModuleNotFoundError as error:
+        if error.name == "onnxruntime":  # no extra can bring it where its maker has no build
+            return _fail(
+                "This needs onnxruntime. Run: pip install onnxruntime (on Python 3.13, if pip finds none)", 1
+            )
         extra = EXTRA_OF_MODULE.get((error.name or "").partition(".")[0])
         if extra is None:
             raise

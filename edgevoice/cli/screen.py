@@ -72,11 +72,12 @@ def run(arguments: argparse.Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe's own encoding cannot hold every name
         sys.stdout.reconfigure(encoding="utf-8" if arguments.csv else None, errors="backslashreplace")
     counts: Counter[str] = Counter()
+    skipped: list[str] = []
     with ExitStack() as cleanup:
         report = _start_report(arguments.report, cleanup) if arguments.report else None
         if arguments.csv:
             _print(screen_output.csv_header(arguments.measures))
-        outcomes = screening.outcomes(list_inputs(arguments.inputs), arguments.jobs or core_count())
+        outcomes = screening.outcomes(list_inputs(arguments.inputs, skipped), arguments.jobs or core_count())
         cleanup.callback(outcomes.close)
         counted = progress(outcomes, "files", lambda: sum(1 for _ in list_inputs(arguments.inputs)))
         for path, result, sheet in cleanup.enter_context(closing(counted)):
@@ -85,10 +86,9 @@ def run(arguments: argparse.Namespace) -> int:
                 print(printable(f"edgevoice: {path}: {result.message}"), file=sys.stderr)
             if report:
                 report.write(sheet.encode())
-            counts[UNREADABLE if result.reason == UNREADABLE else result.decision] += 1
-    if sys.stderr.isatty():
-        tally = ", ".join(f"{count:,} {outcome}" for outcome, count in sorted(counts.items()))
-        print(printable(f"{tally}. Model {model.name}. This is screening, not a diagnosis."), file=sys.stderr)
+            counts[screen_output.tally_key(result)] += 1
+    if sys.stderr.isatty() or counts.total() + len(skipped) > 1:
+        print(screen_output.tally(counts, skipped, model.name), file=sys.stderr)
     return 1 if counts[UNREADABLE] else 0
 
 

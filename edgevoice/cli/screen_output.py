@@ -1,9 +1,14 @@
 """How `screen` writes each outcome: for people, as JSON or as CSV."""
 
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePath
+
 from edgevoice.measures.table import MEASURES
 from edgevoice.result import Result
 from edgevoice.screening import UNREADABLE
 from edgevoice.text import csv_line, json_line, printable
+from edgevoice.wording import LABELS, outcome_of
 
 COLUMNS = ("decision", "score", "reason", "message", "stage", "uncertain")
 LAST_COLUMNS = Result._fields[Result._fields.index("model") :]
@@ -31,12 +36,18 @@ def as_text(path: str, result: Result) -> str:
     if result.reason == UNREADABLE:  # it is named on stderr
         return ""
     if result.score is None or result.span_s is None:
-        return f"{printable(path)}: unusable ({result.reason}). {result.message}\n"
-    start_s, end_s = result.span_s
-    lines = [
-        f"{printable(path)}: {result.decision}{', but uncertain' * result.uncertain} "
-        f"(score {result.score:+.2f} by the {result.stage} stage, vowel from {start_s:.2f} to {end_s:.2f} s)"
-    ]
+        return f"{printable(path)}: {LABELS['unusable']} (unusable, {result.reason}). {result.message}\n"
+    facts = [result.decision] + (
+        [] if result.severity is None else [f"severity {result.severity:.0f} of 100"]
+    )
+    facts.append(f"score {result.score:+.2f} by the {result.stage} stage")
+    facts.append(
+        f"{result.takes} vowels"
+        if result.takes > 1
+        else "vowel from {:.2f} to {:.2f} s".format(*result.span_s)
+    )
+    label = LABELS[outcome_of(result.decision, result.borderline)]
+    lines = [f"{printable(path)}: {label}{', but uncertain' * result.uncertain} ({', '.join(facts)})"]
     if result.message:
         lines[0] += f" {result.message}"
     width = max(len(measure.label) for measure in MEASURES.values())
@@ -45,3 +56,17 @@ def as_text(path: str, result: Result) -> str:
         shown = f"{'n/a':>6}" if value is None else f"{value:6.{decimals}f} {unit}"
         lines.append(f"  {label:{width}} {shown}".rstrip())
     return "\n".join(lines) + "\n"
+
+
+def tally_key(result: Result) -> str:
+    return UNREADABLE if result.reason == UNREADABLE else outcome_of(result.decision, result.borderline)
+
+
+def tally(counts: Counter[str], skipped: Sequence[str], model_name: str) -> str:
+    """A batch's last line: its verdicts, its refusals, and the files that it left out."""
+    parts = [f"{counts[key]:,} {LABELS.get(key, key)}" for key in (*LABELS, UNREADABLE) if counts[key]]
+    if skipped:
+        kinds = Counter(PurePath(path).suffix.lower() or "no extension" for path in skipped)
+        named = ", ".join(kind for kind, _ in kinds.most_common(5))
+        parts.append(f"{len(skipped):,} skipped as not audio ({named})")
+    return printable(f"{', '.join(parts)}. Model {model_name}. This is screening, not a diagnosis.")

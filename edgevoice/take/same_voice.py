@@ -6,7 +6,7 @@ import numpy as np
 
 from edgevoice.arrays import Float64
 from edgevoice.take import Take
-from edgevoice.take.contour import decibels, median
+from edgevoice.take.contour import median
 
 FARTHEST = 4.2  # of one person's takes, in dB and semitones
 _PITCH_RATE_HZ = 8000
@@ -33,11 +33,12 @@ def voice_distance(one: Take, other: Take) -> float:
 def _band_levels_db(take: Take) -> Float64:
     """In mel bands, as far up as the rate allows."""
     assert take.spectra
-    mels = np.linspace(*np.log1p(np.array([_LOWEST_HZ, _HIGHEST_HZ]) / 700), _BAND_COUNT + 1)
+    mels = np.linspace(math.log1p(_LOWEST_HZ / 700), math.log1p(_HIGHEST_HZ / 700), _BAND_COUNT + 1)
     edges_hz = take.spectra.edges_hz
     bands = np.searchsorted(700 * np.expm1(mels), (edges_hz[:-1] + edges_hz[1:]) / 2, "right")
     powers = np.bincount(bands, take.spectra.powers.mean(axis=1))[1 : _BAND_COUNT + 1]
-    return np.asarray(decibels(powers[powers > 0]), np.float64)
+    levels_db: Float64 = 10 * np.log10(powers[powers > 0])
+    return levels_db
 
 
 def _pitch_semitones(take: Take) -> float:

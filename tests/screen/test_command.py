@@ -44,9 +44,9 @@ def test_the_three_forms_agree(tmp_path):
     assert (silent["decision"], silent["score"], silent["reason"]) == ("unusable", None, "silence")
     assert silent["measures"] == dict.fromkeys(MEASURES)
     first, second = csv.DictReader(io.StringIO(run_edgevoice("screen", "--csv", *words).stdout))
-    assert {key: float(first[key]) for key in MEASURES} == voice["measures"]
+    assert {key: float(first[key]) for key in MEASURES} == pytest.approx(voice["measures"], rel=1e-5)
     assert (float(first["score"]), second["score"], second["message"]) == (
-        voice["score"],
+        pytest.approx(voice["score"], rel=1e-5),
         "",
         silent["message"],
     )
@@ -66,7 +66,7 @@ def test_a_bad_input_gets_its_row_and_the_rest_are_screened(tmp_path):
     bad = [tmp_path / name for name in ("bad.wav", "missing.wav", "empty")]
     done = run_edgevoice("screen", "--json", *bad, CLEAR, status=1)
     assert [json.loads(line)["reason"] for line in done.stdout.splitlines()] == ["unreadable"] * 3 + [None]
-    assert [line.split(": ")[1] for line in done.stderr.splitlines()] == list(map(str, bad))
+    assert [line.split(": ")[1] for line in done.stderr.splitlines()[:-1]] == list(map(str, bad))
 
 
 @pytest.mark.parametrize(
@@ -108,6 +108,36 @@ def test_a_folder_is_searched_in_counting_order(tmp_path):
     (tmp_path / "b" / "loop").symlink_to(tmp_path)
     os.mkfifo(tmp_path / "never written.wav")
     assert [row["file"] for row in rows(".", cwd=tmp_path)] == [f"./{name}" for name in names]
+
+
+def test_a_batch_ends_by_counting_its_verdicts_refusals_and_skipped_files(tmp_path):
+    for source, name in (CLEAR, "a.flac"), (CLEAR, "b.flac"), (HOARSE, "c.flac"), (CLEAR, "d.xyz"):
+        shutil.copy(source, tmp_path / name)
+    soundfile.write(tmp_path / "silent.wav", np.zeros(16000), 16000)
+    (tmp_path / "bad.wav").write_text("not audio")
+    assert (
+        run_edgevoice("screen", "--csv", tmp_path, status=1)
+        .stderr.splitlines()[-1]
+        .startswith(
+            "2 no hoarseness picked up, 1 should be checked, 1 could not assess, 1 unreadable, "
+            "1 skipped as not audio (.xyz)."
+        )
+    )
+
+
+def test_a_name_after_two_dashes_is_never_an_option(tmp_path):
+    shutil.copy(CLEAR, tmp_path / "-a.flac")
+    assert [row["file"] for row in rows(CLEAR, "--", "-a.flac", cwd=tmp_path)] == [str(CLEAR), "-a.flac"]
+    assert rows("--", "-a.flac", cwd=tmp_path)[0]["decision"] == "normal"
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [("inspect NAME", 1), ("inspect a NAME", 2), ("listen --config NAME", 1), ("results --store NAME", 1)],
+)
+def test_no_message_prints_a_names_control_characters(words, status):
+    complaint = run_edgevoice(*words.replace("NAME", "a\x1b[2Jb").split(), status=status).stderr
+    assert "a\\x1b[2Jb" in complaint and "\x1b" not in complaint
 
 
 def test_workers_give_the_same_rows_in_the_same_order():

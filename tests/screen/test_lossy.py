@@ -35,7 +35,7 @@ def test_the_command(lossy_files):
     for line in run_edgevoice("screen", "--json", *lossy_files).stdout.splitlines():
         assert (json.loads(line)["score"], json.loads(line)["reason"]) == (None, "lossy_coding")
     allowed = run_edgevoice("screen", "--allow-lossy", *lossy_files).stdout
-    assert allowed.count("(score") == allowed.count("lossy coding may have") == len(lossy_files)
+    assert allowed.count("score ") == allowed.count("lossy coding may have") == len(lossy_files)
 
 
 def test_a_harmless_bit_rate_is_screened_with_a_caveat(tmp_path):
