@@ -15,6 +15,8 @@ BUSY_S = 5.0
 LONG_WORK_CACHE_KIB = 32_000
 TURN_S = 0.5
 PAUSE_S = 0.12  # a connection that waits for the lock asks again every 0.1 s
+# Text that is no longer UTF-8 raises either, with no code of SQLite's.
+READING_ERRORS = (sqlite3.DatabaseError, UnicodeDecodeError)
 
 # By the version that each one leads to. A released migration never changes.
 MIGRATIONS = {
@@ -68,9 +70,8 @@ def address_of(path: PurePath) -> str:
 
 
 def is_damage(error: Exception) -> bool:
-    """Python reports text that is no longer UTF-8 with no code of SQLite's."""
     code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-    return isinstance(error, sqlite3.DatabaseError) and code == sqlite3.SQLITE_CORRUPT
+    return isinstance(error, READING_ERRORS) and code == sqlite3.SQLITE_CORRUPT
 
 
 @contextmanager
@@ -86,7 +87,7 @@ def connect(path: Path, *, create: bool = False) -> Iterator[sqlite3.Connection]
         with closing(sqlite3.connect(address, BUSY_S, isolation_level=None, uri=True)) as database:
             database.execute("PRAGMA trusted_schema = OFF")
             yield database
-    except (OSError, sqlite3.Error) as error:
+    except (OSError, sqlite3.Error, UnicodeDecodeError) as error:
         if is_damage(error):
             raise damaged(path) from None
         raise StoreError(f"{path}: {getattr(error, 'strerror', None) or error}.") from None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from edgevoice.errors import EdgevoiceError
 from edgevoice.results import rows
-from edgevoice.results.database import DamagedError, connect, version_of, writing
+from edgevoice.results.database import READING_ERRORS, DamagedError, connect, version_of, writing
 from edgevoice.results.listing import counted
 from edgevoice.results.store import PAGE_ROWS, Store
 
@@ -56,10 +56,10 @@ def _rescue(store: Store, rescued: Store) -> int:
         source.execute("PRAGMA writable_schema = ON")  # or SQLite won't open a file that was cut short
         source.execute("PRAGMA query_only = ON")
         count = 0
-        with suppress(sqlite3.DatabaseError):
+        with suppress(*READING_ERRORS):
             version_of(source, store.path)
             for table, places in ("erased", "?"), ("identity", "?, ?"):
-                with suppress(sqlite3.DatabaseError):
+                with suppress(*READING_ERRORS):
                     found = source.execute(f"SELECT * FROM {table}")
                     target.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({places})", found)
             for row in _readable_rows(source, store.path.stat().st_size):
@@ -75,10 +75,10 @@ def _readable_rows(source: sqlite3.Connection, file_bytes: int) -> Iterator[rows
     for first in range(0, last, PAGE_ROWS):
         source.execute("BEGIN")
         for rowid in range(first, first + PAGE_ROWS):
-            with suppress(sqlite3.DatabaseError):
+            with suppress(*READING_ERRORS):
                 if (row := source.execute(sql, [rowid]).fetchone()) and rows.to_record(row):
                     yield row
         source.rollback()
-        with suppress(sqlite3.DatabaseError):
+        with suppress(*READING_ERRORS):
             if not source.execute("SELECT 1 FROM results WHERE rowid > ? LIMIT 1", [rowid]).fetchone():
                 return

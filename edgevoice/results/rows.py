@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -52,6 +53,8 @@ def to_record(row: Row) -> Record | None:
     values = list(row[:ID])
     values[MEASURES] = to_measures(values[MEASURES])
     try:
-        return msgspec.convert(values, Record, strict=False)
-    except msgspec.ValidationError:
+        record = msgspec.convert(values, Record, strict=False)
+        datetime.fromisoformat(record.time)
+    except (msgspec.ValidationError, ValueError):
         return None
+    return record

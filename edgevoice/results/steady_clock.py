@@ -33,13 +33,14 @@ class Reading(NamedTuple):
 
 
 class SteadyClock:
-    def __init__(self, store: Store, newest_recording_s: float = 0) -> None:
-        """With no log yet, the kiosk is taken to have been off since the newest thing that it kept."""
-        self._store = store
-        self._log = [Reading(*row) for row in store.query("SELECT * FROM clock ORDER BY rowid")]
+    def __init__(self, store: Store | None, newest_recording_s: float = 0) -> None:
+        """With no log, the kiosk is taken to have been off since the newest thing that it kept."""
+        self.store = store
+        logged = store.query("SELECT * FROM clock ORDER BY rowid") if store else []
+        self._log = [Reading(*row) for row in logged]
         self._saved = len(self._log)
         if not self._log:
-            newest_s = max(_newest_result_s(store), newest_recording_s) or time.time()
+            newest_s = max(_newest_result_s(store) if store else 0, newest_recording_s) or time.time()
             self._log.append(Reading(0, min(newest_s, time.time()), "", 0))
         self._now = self._log[-1]
 
@@ -52,8 +53,8 @@ class SteadyClock:
         has_jumped = abs(self._now.offset_s - noted.offset_s) > JUMP_S
         if has_jumped or boot != noted.boot or steady_s - noted.steady_s > DAY_S:
             self._log.append(self._now)
-        if unsaved := self._log[self._saved :]:
-            with suppress(StoreError), writing(self._store.path) as database:
+        if self.store and (unsaved := self._log[self._saved :]):
+            with suppress(StoreError), writing(self.store.path) as database:
                 database.executemany("INSERT INTO clock VALUES (?, ?, ?, ?)", unsaved)
                 database.commit()
                 self._saved = len(self._log)

@@ -89,10 +89,13 @@ class Store:
             f"{chosen} AND time = :since AND rowid > :rowid UNION ALL {chosen} AND time > :since"
             f" ORDER BY time, rowid LIMIT {PAGE_ROWS}"
         )
-        after = {"since": selection.since or "", "rowid": 0}
-        while page := self.query(sql, selection._asdict() | after):
+        since, rowid = selection.since or "", 0
+        while page := self.query(sql, selection._asdict() | {"since": since, "rowid": rowid}):
             yield page
-            after = {"since": page[-1][time_at], "rowid": page[-1][-1]}
+            end = str(page[-1][time_at]), page[-1][-1]
+            if end <= (since, rowid):  # a damaged index would lead round in a circle
+                raise damaged(self.path)
+            since, rowid = end
 
     def measure_names(self, selection: Selection = EVERYTHING) -> list[str]:
         """Of every measure that any of these results has, in the order of first use."""

@@ -1,5 +1,6 @@
 """The kiosk's side of the store: it waits for nothing long, gives a code only when safe, and tries again."""
 
+import os
 import sqlite3
 import time
 from contextlib import closing
@@ -85,6 +86,17 @@ def test_old_results_are_erased_only_if_asked(archive, tmp_path, settings, left)
     assert archive(settings).close()
     assert list(store.records()) == old[-left:]
     assert (b"BBBB" in store.path.read_bytes()) == (left == 2)
+
+
+def test_audio_expires_even_when_the_store_cannot_be_opened(archive, tmp_path):
+    (tmp_path / "results.db").write_text("not a store" * 100)
+    (tmp_path / "results-recordings").mkdir()
+    made_s = int(time.time()) - 3 * 86400
+    for keep_days in 2, 4:
+        (path := tmp_path / f"results-recordings/BCDF-2345.1.{made_s + keep_days * 86400}.wav").touch()
+        os.utime(path, (made_s, made_s))
+    archive().close()
+    assert list(path.parent.iterdir()) == [path]
 
 
 def test_a_replay_that_could_not_save_exits_1(tmp_path):

@@ -117,6 +117,8 @@ DAMAGE = {
     "cut short": lambda c: c[: len(c) - 6 * PAGE_BYTES - 100],
     "a cell's JSON": lambda c: c.replace(b'{"f0_hz"', b'?"f0_hz"', 1),
     "a cell's text": lambda c: c.replace(b"model@1", b"\xffodel@1", 1),
+    "a time": lambda c: c.replace(b"03-09T04", b"03-09T?4"),
+    "the schema": lambda c: c.replace(b"CREATE TABLE unsent", b"CREATE TAB\xffE unsent"),
     "a decision": lambda c: c.replace(b"normal", b"nosmal", 1),
 }
 

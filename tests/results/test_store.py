@@ -38,7 +38,7 @@ for n in [*range(40), *range(2048, 50_000, 4096)]:
             signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             resource.setrlimit(resource.RLIMIT_FSIZE, (n, n))
-        Store(path).add(first._replace(time="2027"))
+        Store(path).add(first._replace(time="2027-01-01T00:00:00Z"))
         os._exit(0)
     os.wait()
 """

@@ -4,7 +4,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from edgevoice import machine
@@ -116,9 +116,12 @@ class Archive:
                 self._wake.clear()
 
     def _read_clock(self) -> None:
-        if self._kiosk:  # the store is open and migrated
-            self._clock = self._clock or SteadyClock(self.store, self._recordings.newest_s())
-            self._clock.tick()
+        """Audio must expire even while the store, and so the clock's log, cannot be read."""
+        if self._kiosk and not (self._clock and self._clock.store):
+            with suppress(StoreError):
+                self._clock = SteadyClock(self.store, self._recordings.newest_s())
+        self._clock = self._clock or SteadyClock(None, self._recordings.newest_s())
+        self._clock.tick()
 
     def _save_waiting(self) -> None:
         with self._guarding("store"):
@@ -145,7 +148,7 @@ class Archive:
         with self._guarding("recordings"):
             self._recordings.prune(self._clock)
         with self._guarding("expiry"):
-            if self._clock and (keep_days := self._config.results.keep_days):
+            if self._clock and self._clock.store and (keep_days := self._config.results.keep_days):
                 self._must_rebuild |= erasing.expire(self.store, self._clock, keep_days) > 0
             if self._must_rebuild:
                 erasing.rebuild(self.store)
