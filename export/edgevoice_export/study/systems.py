@@ -57,7 +57,7 @@ def _screen(model: Model, entry: Entry, audio: Audio) -> tuple[str | None, Answe
     result = model.assess(audio).result()
     if result.score is None:
         return result.reason, None
-    ratings = tuple(getattr(result, rating, None) for rating in RATINGS)
+    ratings = tuple(getattr(result, rating) for rating in RATINGS)
     return None, Answer(result.score, result.decision == "pathological", ratings)
 
 
