@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ProcessPoolExecutor
+    from multiprocessing.process import BaseProcess
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -88,6 +89,7 @@ class _Worker:
     def _interrupt(self, *_: object) -> None:
         self.interrupted = True
         if self.busy:
+            self.busy = False
             raise KeyboardInterrupt
 
     @staticmethod
@@ -118,6 +120,7 @@ class _Pool(Generic[Item, Outcome]):
     ) -> None:
         self._work, self._crashed, self._size = work, crashed, size
         self._executor: ProcessPoolExecutor | None = None
+        self._processes: set[BaseProcess] = set()
 
     def outcomes(self, parcels: Iterator[list[Item]]) -> Iterator[Outcome]:
         waiting: deque[tuple[list[Item], Future[list[Outcome]] | None]] = deque()
@@ -139,18 +142,20 @@ class _Pool(Generic[Item, Outcome]):
     def _submit(self, parcel: list[Item]) -> "Future[list[Outcome]] | None":
         # Imported late, since one file needs no workers and these take longer than screening it.
         from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-        from multiprocessing import get_context
+        from multiprocessing import active_children, get_context
 
         if self._executor is None:
             self._executor = ProcessPoolExecutor(
                 self._size, get_context(START_METHOD), _Worker, (self._work,)
             )
+        others = active_children()
         _hold_ctrl_c(True)  # until a worker that starts now has its handler
         try:
             return self._executor.submit(_Worker.run, parcel)
         except BrokenExecutor:
             return None
         finally:
+            self._processes |= set(active_children()).difference(others)
             _hold_ctrl_c(False)
 
     def _finished(self, future: "Future[list[Outcome]] | None") -> list[Outcome]:
@@ -168,6 +173,11 @@ class _Pool(Generic[Item, Outcome]):
         return done[0] if done else self._crashed(item)
 
     def _stop(self) -> None:
+        """Interrupts the work under way, since a worker that started after Ctrl-C has not heard it."""
+        while self._processes and sys.platform != "win32":
+            if (process := self._processes.pop()).is_alive() and process.pid:
+                with suppress(ProcessLookupError):
+                    os.kill(process.pid, signal.SIGINT)
         if self._executor:
             self._executor.shutdown(cancel_futures=True)
             self._executor = None

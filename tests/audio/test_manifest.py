@@ -121,6 +121,12 @@ def test_a_vowel_gets_the_speech_of_its_speaker_and_visit(read, capsys, apart):
     assert "1 rows of speech are left out" in capsys.readouterr().err
 
 
+def test_a_severity_on_a_short_scale_is_not_taken_for_cape_v(read, capsys):
+    assert [own.severity for own in read("path,label,severity\na,0,0\nb,1,3\n")] == [None, None]
+    assert "not taken for CAPE-V" in capsys.readouterr().err
+    assert [own.severity for own in read("path,capev_severity\na,0\nb,3\n")] == [0, 3]
+
+
 def test_redcaps_repeating_form_takes_the_persons_other_forms(read):
     entries = read(
         "record_id,redcap_repeat_instrument,redcap_repeat_instance,redcap_data_access_group,label,age,file\n"

@@ -33,3 +33,30 @@ def test_only_a_few_parcels_are_taken_ahead():
     assert list(itertools.islice(outcomes, 50)) == list(range(50))
     outcomes.close()
     assert next(counter) <= 50 + 2 * WAITING_A_WORKER
+
+
+INTERRUPTED = """
+import os, signal, sys, time
+from edgevoice.batch import in_workers
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+parent, moment = os.getpid(), sys.argv[1]
+if moment == "work":
+    work = lambda seconds: (os.kill(parent, signal.SIGINT) if seconds == 600 else None, time.sleep(seconds))
+else:
+    work, unsent = time.sleep, [1]
+    os.register_at_fork(**{moment: lambda: unsent and unsent.pop() and os.killpg(0, signal.SIGINT)})
+try:
+    list(in_workers(work, range(600, 609), 3, print))
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.parametrize("moment", ["before", "after_in_parent", "work"])
+def test_ctrl_c_is_never_lost_and_waits_for_no_work(moment):
+    """It comes at the very moment of the first fork, or to the parent alone. Each item takes ten minutes."""
+    command = [sys.executable, "-c", INTERRUPTED, moment]
+    done = subprocess.run(command, capture_output=True, timeout=120, start_new_session=True)
+    assert (done.returncode, done.stderr) == (130, b"")

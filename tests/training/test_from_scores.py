@@ -105,6 +105,8 @@ def test_a_system_that_rates_is_judged_by_the_ratings(manifest, names, tmp_path)
     assert facts["auc"] == pytest.approx(roc_auc_score(SEVERITY >= 23, ESTIMATES))
     assert facts["severity_r"] == pytest.approx(pearsonr(SEVERITY, ESTIMATES).statistic)
     assert facts["severity_rmse"] == pytest.approx(np.sqrt(np.mean((SEVERITY - ESTIMATES) ** 2)))
+    copied = write(tmp_path / "copied.csv", "path score severity", names, ESTIMATES, SEVERITY)
+    assert "severity_r" not in evaluate(manifest, from_scores=copied).facts
     by_label = evaluate(manifest, from_scores=rated, truth="label").facts
     assert by_label["auc"] == pytest.approx(roc_auc_score(LABELS, ESTIMATES))
 
@@ -195,3 +197,13 @@ def test_nothing_replaces_a_file_of_another_kind(
 def test_a_wrong_python_call_says_why(manifest, call, arguments, cause):
     with pytest.raises(UsageError, match=cause):
         call(manifest, **arguments)
+
+
+@pytest.mark.parametrize(("rows", "score"), [(1, "1"), (2, "1"), (COUNT, ""), (COUNT, "0")])
+def test_a_corpus_too_small_or_scores_all_alike_still_give_a_report(manifest, names, tmp_path, rows, score):
+    few = write(tmp_path / "few.csv", "path score severity", names, [score] * rows, [score] * rows)
+    found = evaluate(manifest, from_scores=few, against=few, threshold=0)
+    json.dumps(found.facts, allow_nan=False)
+    found.write_tables(tmp_path)
+    found.write_report(tmp_path / "r.html")
+    assert found.facts["recordings"] == rows

@@ -10,6 +10,7 @@ from edgevoice.arrays import Indices
 from edgevoice.errors import CorpusError, UsageError
 from edgevoice.table import plain
 from edgevoice_export.corpus import HOARSE_FROM_GRADE, HOARSE_FROM_SEVERITY, Entry
+from edgevoice_export.corpus.labels import parse_name
 
 Truth = Literal["label", "ratings"]
 TRUTHS: tuple[Truth, Truth] = ("label", "ratings")
@@ -67,7 +68,7 @@ def grouped(entries: Sequence[Entry], heading: str) -> dict[str, Indices]:
         raise CorpusError(f"The corpus has no column {heading!r}. Its columns are: {known}.")
     for index, entry in enumerate(entries):
         cell = _cell(entry, column)
-        members[spellings.setdefault(" ".join(cell.casefold().split()), cell)].append(index)
+        members[spellings.setdefault(parse_name(cell).rstrip("."), cell)].append(index)
     if len(members) > MAX_GROUPS:
         raise CorpusError(f"The column {heading!r} makes more than the limit of {MAX_GROUPS} groups.")
     order = BANDS.get(column) or sorted(members.keys() - {EMPTY}, key=str.casefold)

@@ -4,6 +4,7 @@ import os
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
@@ -117,14 +118,31 @@ def _class_folders(root: Path, unlabelled_are_normal: bool) -> Iterator[Entry]:
         yield Entry(root / name, name.as_posix(), pathological)
 
 
+def _is_short_scale(cells: set[str]) -> bool:
+    """As GRBAS's 0 to 3 is. Read as CAPE-V, it would make every voice a clear one."""
+    numbers = set()
+    for cell in cells:
+        with suppress(ValueError):
+            numbers.add(labels.parse_number(cell))
+    known = [number for number in numbers if number is not None]
+    return len(known) > 1 and max(known) <= 5
+
+
 def _manifest(manifest: Path, unlabelled_are_normal: bool) -> Corpus:
     header, columns, cell_lists = read_table(manifest, HEADINGS, ["path"])
     names, notes = [plain(heading) for heading in header], list[str]()
     fields = {field: names[column] for field, column in columns.items()}
+    rows: Iterable[exports.Row] = [(row, dict(zip(names, cells, strict=True))) for row, cells in cell_lists]
+    for rating in RATINGS:
+        if fields.get(rating) == rating and _is_short_scale({cells[rating] for _, cells in rows}):
+            del fields[rating]
+            notes.append(
+                f"The {rating} column stays within 0 to 5, so it is not taken for CAPE-V's 0 to 100."
+            )
     if not (unlabelled_are_normal or fields.keys() & {"label", "severity", "grade"}):
-        raise CorpusError(f"{manifest} has no row of headings with 'path' and 'label' or 'severity'.")
+        lacking = f"{manifest} has no row of headings with 'path' and 'label', 'severity' or 'grbas_grade'."
+        raise CorpusError(" ".join([lacking, *notes]))
     used = set(fields.values())
-    rows: Iterable[exports.Row] = ((row, dict(zip(names, cells, strict=True))) for row, cells in cell_lists)
     if fields["path"] == exports.SVD_SESSION:
         rows, fields = exports.svd_rows(rows, manifest.parent, notes), fields | SVD_FIELDS
         used |= {"geburtsdatum", "aufnahmedatum"}

@@ -1,7 +1,7 @@
 """Finished systems under test: a model of ours, or a file of anyone's scores."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -70,9 +70,23 @@ def _no_analysis(entry: Entry, audio: Audio) -> tuple[None, None]:
     return None, None
 
 
+def _repeats_ratings(answers: Mapping[Path, Answer | str], entries: Sequence[Entry]) -> bool:
+    """A manifest with a score column added holds the clinicians' severity, which is no estimate of itself."""
+    return all(
+        answer.ratings[0] == entry.severity
+        for entry in entries
+        if isinstance(answer := answers.get(entry.path), Answer)
+    )
+
+
 def file_answers(path: Path, corpus: Corpus, threshold: float | None, jobs: int) -> Answered:
     """The audio is read only for the baselines, so a corpus may come without it."""
     answers, strangers = read_scores(path, corpus.entries, corpus.source.parent)
+    if _repeats_ratings(answers, corpus.entries):
+        blank = (None,) * len(RATINGS)
+        answers = {
+            key: own if isinstance(own, str) else own._replace(ratings=blank) for key, own in answers.items()
+        }
     outcomes: list[Recording | Skipped] = [
         Skipped(entry, f"{path.name} has no row for it.")
         for entry in corpus.entries
