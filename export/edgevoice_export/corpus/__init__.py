@@ -1,10 +1,12 @@
 """Recordings with labels, ratings or both."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 Features = TypeVar("Features")
+Location = str | os.PathLike[str]
 
 RATINGS = ("severity", "roughness", "breathiness")
 HOARSE_FROM_GRADE = 1

@@ -1,6 +1,5 @@
 """Listing a corpus: a CSV manifest, or a folder with one subfolder a class."""
 
-import os
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ from edgevoice.audio.folders import recordings_in
 from edgevoice.errors import CorpusError, TableError
 from edgevoice.table import plain, read_table
 from edgevoice.text import printable
-from edgevoice_export.corpus import RATINGS, Entry, exports, labels
+from edgevoice_export.corpus import RATINGS, Entry, Location, exports, labels
 from edgevoice_export.corpus.paths import PathFinder
 
 # Of several headings for one field, the first listed is used.
@@ -65,14 +64,14 @@ def warn(lines: Iterable[str]) -> None:
         print(printable(line), file=sys.stderr)
 
 
-def read_corpus(path: str | os.PathLike[str], *, unlabelled_are_normal: bool = False) -> list[Entry]:
+def read_corpus(path: Location, *, unlabelled_are_normal: bool = False) -> list[Entry]:
     """The corpus's vowels. What was ignored or odd is said on stderr."""
     corpus = list_corpus(path, unlabelled_are_normal=unlabelled_are_normal)
     warn(corpus.remarks())
     return corpus.entries
 
 
-def list_corpus(path: str | os.PathLike[str], *, unlabelled_are_normal: bool = False) -> Corpus:
+def list_corpus(path: Location, *, unlabelled_are_normal: bool = False) -> Corpus:
     """Lists the recordings without opening them. A folder that holds a manifest stands for that."""
     source = Path(path)
     try:

@@ -1,12 +1,12 @@
 """A finished evaluation, and the files that it can write. None of them replaces a file of another kind."""
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from edgevoice.files import Kind, refuse_other_kind, write_atomically
+from edgevoice_export.corpus import Location
 from edgevoice_export.corpus.splits import Split
 from edgevoice_export.evaluation import score_files
 from edgevoice_export.evaluation.findings import (
@@ -21,8 +21,6 @@ from edgevoice_export.evaluation.findings import (
     rendered,
 )
 from edgevoice_export.evaluation.scoring import Tested
-
-Location = str | os.PathLike[str]
 
 SCORES_HEADING = ",".join(score_files.COLUMNS)
 

@@ -1,6 +1,5 @@
 """Tries a model on a few labelled recordings, to catch what its numbers alone cannot show."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from edgevoice.arrays import Float64
 from edgevoice.errors import ModelError
 from edgevoice.model import Model
 from edgevoice.scorers.onnx_graph import graph_input
+from edgevoice_export.corpus import Location
 from edgevoice_export.corpus.manifest import read_corpus
 from edgevoice_export.corpus.recordings import load_recordings, usable_examples
 from edgevoice_export.corpus.splits import labels_of, require_speakers
@@ -45,7 +45,7 @@ def _require_same_features(model: Model, frames: Float64) -> None:
         )
 
 
-def check_on_corpus(model: Model, corpus: str | os.PathLike[str]) -> dict[str, Any]:
+def check_on_corpus(model: Model, corpus: Location) -> dict[str, Any]:
     scorer = model.scorer
     examples = usable_examples(
         load_recordings(read_corpus(corpus), model.limits, lambda _, take: scorer.features(take))

@@ -7,8 +7,9 @@ import numpy as np
 
 from edgevoice.errors import ModelError
 from edgevoice.features import FeatureSettings
+from edgevoice_export.corpus import Location
 from edgevoice_export.exporting.foreign import foreign_model
-from edgevoice_export.exporting.writer import Location, export_model
+from edgevoice_export.exporting.writer import export_model
 
 _GAUSSIANS = {"means": "means_", "covariances": "covars_"}
 _CHAIN = {"start": "startprob_", "transitions": "transmat_"}

@@ -1,6 +1,5 @@
 """Writes a model's files, but only once they have been read back and found to score as the original does."""
 
-import os
 from contextlib import ExitStack
 from typing import Any
 
@@ -14,9 +13,8 @@ from edgevoice.model import Model
 from edgevoice.model_data import ModelData
 from edgevoice.scorers.onnx_graph import OnnxScorer, graph_input
 from edgevoice.take import Take
+from edgevoice_export.corpus import Location
 from edgevoice_export.methods import method_module
-
-Location = str | os.PathLike[str]
 
 TOLERANCE = 1e-3  # absolute up to a score of 10, and in proportion above it
 

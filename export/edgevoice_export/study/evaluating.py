@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -13,7 +12,7 @@ import numpy as np
 from edgevoice.batch import core_count
 from edgevoice.errors import CorpusError, UsageError
 from edgevoice.model import Model, load_model
-from edgevoice_export.corpus import Entry
+from edgevoice_export.corpus import Entry, Location
 from edgevoice_export.corpus.groups import EMPTY, Truth, choose_truth, classed, grouped
 from edgevoice_export.corpus.manifest import Corpus, list_corpus, warn
 from edgevoice_export.corpus.overlap import Overlap, find_overlap
@@ -29,8 +28,6 @@ from edgevoice_export.study import context
 from edgevoice_export.study.systems import Answered, file_answers, model_answers
 from edgevoice_export.study.trainers import check_options, make_trainer, read_for
 from edgevoice_export.training import RatingTrainer
-
-Location = str | os.PathLike[str]
 
 MIN_SPEAKERS = 5
 PROTOCOLS = ("none", "brief", "full")

@@ -12,6 +12,7 @@ from edgevoice.batch import core_count
 from edgevoice.errors import UsageError
 from edgevoice.files import refuse_other_kind
 from edgevoice.model_data import ModelData
+from edgevoice_export.corpus import Location
 from edgevoice_export.corpus.groups import Truth, choose_truth, classed
 from edgevoice_export.corpus.manifest import list_corpus, warn
 from edgevoice_export.corpus.overlap import heard_record
@@ -24,7 +25,7 @@ from edgevoice_export.corpus.recordings import (
     usable_examples,
 )
 from edgevoice_export.corpus.splits import require_speakers
-from edgevoice_export.exporting.writer import Location, export_model
+from edgevoice_export.exporting.writer import export_model
 from edgevoice_export.methods import DEFAULT_METHOD
 from edgevoice_export.study.trainers import make_trainer, read_for
 from edgevoice_export.trained_file import save_trained

@@ -126,7 +126,9 @@ def degraded_copies(
 def coloured_noise(count: int, rate: int, slope: float, rng: np.random.Generator) -> Float64:
     """Of unit power."""
     hz = fft.rfftfreq(fft.next_fast_len(count, real=True), 1 / rate)
-    return _shaped_noise(count, (hz >= _LOWEST_NOISE_HZ) * np.maximum(hz, _LOWEST_NOISE_HZ) ** (-slope / 2), rng)
+    return _shaped_noise(
+        count, (hz >= _LOWEST_NOISE_HZ) * np.maximum(hz, _LOWEST_NOISE_HZ) ** (-slope / 2), rng
+    )
 
 
 def rumble(count: int, rate: int, rng: np.random.Generator) -> Float64:
@@ -210,7 +212,9 @@ def record_in(kiosk: Kiosk, voice: Samples, rate: int, rng: np.random.Generator)
     heard: Float64 = fft.irfft(spectrum, size)[:count]
     voice_rms = heard[margin : margin + len(voice)].std()
     if kiosk.noise_db is not None:
-        heard += voice_rms * 10 ** (-kiosk.noise_db / 20) * coloured_noise(count, rate, kiosk.noise_slope, rng)
+        heard += (
+            voice_rms * 10 ** (-kiosk.noise_db / 20) * coloured_noise(count, rate, kiosk.noise_slope, rng)
+        )
     if kiosk.hum_db is not None:
         heard += voice_rms * 10 ** (-kiosk.hum_db / 20) * mains_hum(count, rate, kiosk.mains_hz, rng)
     if kiosk.rumble_db is not None:
