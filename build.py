@@ -11,6 +11,7 @@ import re
 import shlex
 import subprocess
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -20,10 +21,9 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 ROOT = Path(__file__).resolve().parent
 CORE = ROOT / "edgevoice" / "core"
-HOST = (
-    platform.system().lower(),
-    "aarch64" if platform.machine().lower() in ("aarch64", "arm64") else "x86_64",
-)
+# On Windows on ARM, an x64 Python needs x64 libraries, though `platform.machine()` may say ARM64.
+PROCESSOR = sysconfig.get_platform() if sys.platform == "win32" else platform.machine()
+HOST = (platform.system().lower(), "aarch64" if PROCESSOR.endswith(("aarch64", "arm64")) else "x86_64")
 BOARD = ("linux", "aarch64")
 
 INSTRUCTION_SETS: dict[str, dict[str, list[str]]] = {

@@ -2,6 +2,8 @@
 
 import subprocess
 
+from edgevoice import blob, load_model
+
 ISSUE = "Raspberry Pi reference {}\nGenerated using pi-gen, 0123abc, stage{}\n"
 STOCK = {
     "config.txt": "dtparam=audio=on\narm_64bit=1\n",
@@ -24,6 +26,10 @@ FROM_IMAGER = {
     ),
     "network-config": "network:\n  version: 2\n  wifis:\n    wlan0:\n      access-points: {Café: {}}\n",
 }
+WITHOUT_CLOUD_INIT = {
+    "cmdline.txt": STOCK["cmdline.txt"],
+    **dict.fromkeys(["user-data", "meta-data", "network-config"]),
+}
 BOOT_OFFSET_BYTES = 8 << 20
 
 
@@ -38,6 +44,13 @@ def write_files(folder, files):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(text.encode())
     return folder
+
+
+def write_own_model(path):
+    """A built-in model with another threshold, as calibration makes one."""
+    data = load_model("gmm-hos").data
+    path.write_bytes(blob.encode(data._replace(threshold=data.threshold + 0.001)))
+    return path
 
 
 def read_files(folder):

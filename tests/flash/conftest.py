@@ -7,7 +7,9 @@ import os
 import pytest
 
 from edgevoice.cli.main import main
+from edgevoice.core import library
 from edgevoice_export.flash import wheels
+from edgevoice_export.flash.board import install, services, system
 from flash.cards import FROM_IMAGER, run, write_files
 from support import require_program
 
@@ -16,9 +18,12 @@ DEBS = {
     "libasound": "",
     "libjack2": "Pre-Depends: libopus:any\nProvides: libjack-api\n",
     "libopus": "Multi-Arch: allowed\n",
+    "alsa-utils": "",
     "cage": "",
     "chromium": "Depends: a-font\n",
     "dejavu": "Provides: a-font (= 1)\n",
+    "fonts-dejavu-core": "",
+    "fonts-noto-core": "",
     "unrelated": "",
 }
 BROWSER_BYTES = 3_000_000
@@ -27,6 +32,17 @@ WHEELS = {
     **dict.fromkeys(["av", "gpiozero", "paho_mqtt", "onnxruntime", "yarl"], ""),
     "aiohttp": 'Requires-Dist: yarl; platform_machine == "aarch64" and python_version == "3.13"\n',
 }
+# The kiosk "crashes" when its configuration holds that word.
+SYSTEMCTL = """#!/bin/sh
+echo "$*" >> "$ROOT/systemctl.log"
+if [ "$1" = show ]; then
+    grep -q crashes "$ROOT/etc/edgevoice/config.toml" && echo ActiveState=failed || echo ActiveState=active
+fi
+"""
+SWAPOFF = '#!/bin/sh\necho "$*" >> "$ROOT/swapoff.log"\n'
+FOLDERS = (
+    "var/lib/dpkg/updates var/lib/dpkg/info var/cache/apt/archives/partial var/log/apt etc/apt/preferences.d"
+)
 
 
 @pytest.fixture(scope="session")
@@ -93,3 +109,47 @@ def flash(mirror, wheel_folder, cache, monkeypatch, capsys):
 @pytest.fixture
 def card(tmp_path):
     return write_files(tmp_path / "root/boot/firmware", FROM_IMAGER)
+
+
+@pytest.fixture
+def board(card, tmp_path, monkeypatch):
+    for program in ("apt-get", "systemd-sysusers"):
+        require_program(program)
+    root = tmp_path / "root"
+    for folder in FOLDERS.split():
+        (root / folder).mkdir(parents=True)
+    write_files(root, {"var/lib/dpkg/status": "", "apt.conf": f'Dir "{root}";\n'})
+    programs = write_files(
+        tmp_path / "bin",
+        {"systemctl": SYSTEMCTL, "swapoff": SWAPOFF, "udevadm": "#!/bin/sh", "journalctl": "#!/bin/sh"},
+    )
+    for program in programs.iterdir():
+        program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{programs}:{os.environ['PATH']}:/usr/sbin:/sbin")
+    monkeypatch.setenv("ROOT", str(root))
+    monkeypatch.setenv("APT_CONFIG", str(root / "apt.conf"))
+    monkeypatch.setenv("DPKG_FORCE", "not-root")
+    monkeypatch.setenv("XDG_STATE_HOME", str(root / "var/lib"))
+    monkeypatch.setattr(services, "SETTLE_S", 0)
+    monkeypatch.setattr(os, "sync", lambda: None)
+    # The release has to run on this processor.
+    names = [f"linux-{name}.so" for name in library.supported_instruction_sets()]
+    monkeypatch.setattr(wheels, "BOARD_LIBRARIES", names)
+    return system.Board(root)
+
+
+@pytest.fixture
+def quickly(monkeypatch):
+    """Skips the slow steps that other tests cover."""
+    monkeypatch.setattr(install, "self_check", lambda _: "not checked")
+    monkeypatch.setattr(install, "_log_output", lambda *_: None)
+    monkeypatch.setattr("compileall.compile_dir", lambda *_, **__: True)
+
+
+@pytest.fixture
+def update(flash, card, board, tmp_path):
+    def apply(site, *words):
+        flash(card, "--config", write_files(tmp_path, {"c.toml": f"site = '{site}'\n"}) / "c.toml", *words)
+        return install.install(board, card / "edgevoice")
+
+    return apply

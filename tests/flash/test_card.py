@@ -5,15 +5,25 @@ import hashlib
 import json
 import os
 import shutil
+import signal
 import tomllib
 import zipfile
 
 import pytest
 
-from edgevoice.model import find_model
-from edgevoice_export.flash.first_boot import HOOK
+from edgevoice.listen import pin
+from edgevoice_export.flash.bundle import fonts_for
+from edgevoice_export.flash.first_boot import ENABLE, HOOK
 from edgevoice_export.flash.partition import Folder
-from flash.cards import FROM_IMAGER, ISSUE, STOCK, read_files, write_files
+from flash.cards import (
+    FROM_IMAGER,
+    ISSUE,
+    STOCK,
+    WITHOUT_CLOUD_INIT,
+    read_files,
+    write_files,
+    write_own_model,
+)
 from support import run_edgevoice
 
 
@@ -37,13 +47,13 @@ def test_the_bundle_is_whole_and_imagers_files_are_untouched(flash, card):
     assert {name for name in after.keys() - before.keys() if "/" not in name} == {"vendor-data"}
     del bundle["bundle.json"]
     assert packing_list(card)["checksums"] == {n: hashlib.sha256(c).hexdigest() for n, c in bundle.items()}
-    assert packages(card, "debs") == {"Packages", "libportaudio2", "libasound", "libjack2", "libopus"}
+    assert packages(card, "debs") == {"Packages", "alsa", "libportaudio2", "libasound", "libjack2", "libopus"}
     # yarl is needed only under markers that hold on the board. PyAV is on offer, and stays off.
     assert packages(card, "wheels") == {
         *("numpy", "cffi", "soundfile", "soxr", "sounddevice", "jinja2", "msgspec"),
         *("aiohttp", "gpiozero", "paho", "yarl"),
     }
-    assert bundle[f"settings/{config(card)['model']}"] == find_model(None).read_bytes()
+    assert "model" not in config(card)
 
 
 def test_the_boards_software_holds_only_an_aarch64_library(flash, card, tmp_path):
@@ -70,7 +80,7 @@ def test_a_second_run_needs_no_download_and_no_program_and_changes_nothing(
 
 
 def test_whatever_is_not_given_again_is_kept(flash, card, tmp_path):
-    shutil.copy(find_model("gmm-hos"), tmp_path / "clínica 1.evm")
+    write_own_model(tmp_path / "clínica 1.evm")
     settings = '\ufeff# Our room\r\nsite = "Salle d\'été"\r\n[page]\r\nwords = "fr.toml"\r\nport = 9000\r\n'
     write_files(
         tmp_path,
@@ -91,6 +101,7 @@ def test_whatever_is_not_given_again_is_kept(flash, card, tmp_path):
         "site": "Salle d'été",
         "model": "cl_nica_1.evm",
         "page": {"words": "words.toml", "port": 9000},
+        "visit": {"question": True, "reading": False},
     }
     assert b"# Our room" in first["edgevoice/settings/config.toml"]
     assert packing_list(card)["screen_port"] == 9000
@@ -98,10 +109,14 @@ def test_whatever_is_not_given_again_is_kept(flash, card, tmp_path):
     assert read_files(card) == first
 
     flash(card, "--config", tmp_path / "new.toml")
-    assert config(card) == {"site": "B", "model": "cl_nica_1.evm"}
+    assert config(card) == {
+        "site": "B",
+        "model": "cl_nica_1.evm",
+        "visit": {"question": True, "reading": False},
+    }
     flash(card, "--model", "gmm-hos", "--no-screen")
-    assert config(card) == {"site": "B", "model": "gmm-hos.evm"}
-    assert read_files(card / "edgevoice/settings").keys() == {"config.toml", "gmm-hos.evm"}
+    assert config(card)["model"] == "gmm-hos"
+    assert read_files(card / "edgevoice/settings").keys() == {"config.toml"}
     assert "chromium" not in packages(card, "debs")
     assert len(packing_list(card)["sticks"]) == 1
     flash(card, "--forget-sticks")
@@ -142,7 +157,7 @@ def test_a_dry_run_writes_nothing(flash, card, tmp_path):
         ({"config.txt": None}, "not a Raspberry Pi's boot partition"),
         ({"issue.txt": ISSUE.format("2025-05-13", 2), "user-data": None}, "Bookworm (2025-05-13)"),
         ({"issue.txt": ISSUE.format("2023-05-03", 2)}, "Bullseye"),
-        ({"issue.txt": ISSUE.format("2025-10-01", 2), "user-data": None}, "without cloud-init"),
+        ({"cmdline.txt": "quiet init=/usr/lib/raspberrypi-sys-mods/firstboot"}, "Bookworm (Legacy)"),
         ({"issue.txt": ISSUE.format("2026-06-18", 4)}, "desktop"),
         ({"kernel7.img": ""}, "32-bit"),
         ({"kernel8.img": None, "kernel_2712.img": None, "issue.txt": None, "vmlinuz": ""}, "Ubuntu"),
@@ -171,6 +186,7 @@ def test_what_is_neither_file_nor_folder_is_never_opened(flash, tmp_path):
         ("--config", "sitte = 'A'", "did you mean 'site'"),
         ("--config", "model = 'absent.evm'", "absent.evm"),
         ("--config", "store = '/boot/firmware/results.db'", "the store must be in"),
+        ("--config", "mqtt.ca_file = 'given'", "must hold PEM certificates"),
         ("--config", "page.words = 'absent.toml'", "absent.toml"),
     ],
 )
@@ -191,7 +207,7 @@ def test_the_fit_is_checked_first_and_the_browser_gives_way(flash, card, monkeyp
     assert "chromium" not in packages(card, "debs")
     monkeypatch.setattr(Folder, "free_bytes", lambda _: 200_000_000)
     flash(card)
-    assert {"cage", "chromium", "dejavu"} <= packages(card, "debs")
+    assert {"cage", "chromium", "dejavu", "fonts"} <= packages(card, "debs")
 
 
 def test_someone_elses_vendor_data_is_kept_through_every_run(flash, card):
@@ -210,12 +226,84 @@ def test_someone_elses_vendor_data_is_kept_through_every_run(flash, card):
     [
         {"cmdline.txt": FROM_IMAGER["cmdline.txt"].replace(" resize", "")},
         {"user-data": "#cloud-config\nvendor_data: {enabled: false}\n"},
+        WITHOUT_CLOUD_INIT,
     ],
 )
-def test_the_kernel_starts_the_installer_where_cloud_init_will_not(flash, card, changes):
-    before = (write_files(card, changes) / "cmdline.txt").read_text().strip()
+def test_the_kernel_starts_the_installer_where_cloud_init_will_not(flash, tmp_path, changes):
+    card = write_files(tmp_path, FROM_IMAGER | changes)
+    before = (card / "cmdline.txt").read_text().strip()
     flash(card)
     flash(card)
     (line,) = (card / "cmdline.txt").read_text().splitlines()
     assert line.startswith(f"{before} systemd.run=")
     assert line.count("install.pyz") == 1
+
+
+def test_the_installer_goes_ahead_of_imagers_first_run_script(flash, tmp_path):
+    theirs = "systemd.run=/boot/firstrun.sh systemd.run_success_action=reboot"
+    card = write_files(tmp_path, STOCK | WITHOUT_CLOUD_INIT | {"cmdline.txt": f"rootwait {theirs}\n"})
+    flash(card)
+    flash(card)
+    assert (card / "cmdline.txt").read_text() == f'rootwait systemd.run="{ENABLE}" {theirs}\n'
+    assert not (card / "vendor-data").exists()
+
+
+def test_hardware_is_turned_on_once_and_off_again(flash, card, tmp_path):
+    before = (card / "config.txt").read_bytes()
+    flash(card, "--i2s-microphone", "--charge-clock-battery")
+    flash(card, "--i2s-microphone")
+    added = (card / "config.txt").read_text().removeprefix(before.decode())
+    assert [line for line in added.splitlines() if line and not line.startswith("#")] == [
+        *("[all]", "dtoverlay=googlevoicehat-soundcard", "[pi5]", "dtparam=rtc_bbat_vchg=3000000", "[all]")
+    ]
+    write_files(tmp_path, {"c.toml": "gpio.button = 18"})
+    assert "takes pin 18" in flash(card, "--config", tmp_path / "c.toml", status=1)
+    assert "--bundle-only" in flash(card, "--bundle-only", "--i2s-microphone", status=2)
+    flash(card, "--no-i2s-microphone", "--no-charge-clock-battery")
+    assert (card / "config.txt").read_bytes() == before
+
+
+def test_the_card_holds_only_a_hash_of_the_staff_pin(flash, card, tmp_path, monkeypatch):
+    typed = iter(["90817263", "90817264", "90817263", "90817263"])
+    monkeypatch.setattr("edgevoice_export.commands.flash.getpass", lambda _: next(typed))
+    assert "differ" in flash(card, "--staff-pin", status=2)
+    assert "digits" in flash(card, "--staff-pin", "12", status=2)
+    flash(card, "--staff-pin")
+    flash(card, "--config", write_files(tmp_path, {"c.toml": "site = 'A'"}) / "c.toml")
+    assert pin.PinLock(config(card)["staff"]["pin_hash"], tmp_path / "guesses").opens("90817263")
+    assert not any(b"90817263" in content for content in read_files(card).values())
+
+
+@pytest.mark.parametrize(
+    ("text", "fonts"),
+    [
+        ("Stimme prüfen, ¿1ª vez? Голос", []),
+        ("请说啊", ["fonts-wqy-microhei"]),
+        ("あーと言って", ["fonts-vlgothic", "fonts-wqy-microhei"]),
+        ("आवाज़", ["fonts-noto-core"]),
+    ],
+)
+def test_the_font_follows_the_translations_letters(text, fonts):
+    assert fonts_for([text]) == ["fonts-dejavu-core", *fonts]
+
+
+@pytest.mark.parametrize(
+    "other", ["edgevoice/__init__.py", "edgevoice/pyproject.toml", "edgevoice/a", "__init__.py"]
+)
+def test_a_bundle_is_never_mixed_into_another_folder(flash, tmp_path, other):
+    write_files(tmp_path, {other: ""})
+    assert "Give an empty folder" in flash(tmp_path, "--bundle-only", status=1)
+    assert read_files(tmp_path).keys() == {other}
+
+
+def test_a_killed_run_leaves_nothing_once_it_is_repeated(flash, card, cache, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
+        flash(card, status=130)
+    assert not [*card.rglob("*.part"), *cache.glob("*.part")]
+
+    names = [f"{folder}.file.0123abcd.part" for folder in ("", "edgevoice/", "edgevoice/debs/")]
+    write_files(card, dict.fromkeys([*names, "edgevoice/bundle.json", "film.part"], "{}"))
+    os.utime(write_files(cache, {names[0]: ""}) / names[0], (0, 0))
+    flash(card)
+    assert [*card.rglob("*.part"), *cache.glob("*.part")] == [card / "film.part"]

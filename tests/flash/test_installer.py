@@ -10,70 +10,16 @@ import numpy as np
 import pytest
 import soundfile
 
-from edgevoice.core import library
-from edgevoice_export.flash import wheels
-from edgevoice_export.flash.board import install, self_check, services, stick, system
+from edgevoice import machine
+from edgevoice_export.flash.board import clock, install, self_check, services, stick, system
 from edgevoice_export.flash.board.packing_list import PackingList, sha256
 from flash.cards import read_files, run, write_files
 from support import require_library, require_program, run_edgevoice
 from synthetic import in_room, vowel
 
-# The kiosk "crashes" when its configuration holds that word.
-SYSTEMCTL = """#!/bin/sh
-echo "$*" >> "$ROOT/systemctl.log"
-if [ "$1" = show ]; then
-    grep -q crashes "$ROOT/etc/edgevoice/config.toml" && echo ActiveState=failed || echo ActiveState=active
-fi
-"""
-FOLDERS = (
-    "var/lib/dpkg/updates var/lib/dpkg/info var/cache/apt/archives/partial var/log/apt etc/apt/preferences.d"
-)
-
 
 class PowerCut(BaseException):
     pass
-
-
-@pytest.fixture
-def board(card, tmp_path, monkeypatch):
-    for program in ("apt-get", "systemd-sysusers"):
-        require_program(program)
-    root = tmp_path / "root"
-    for folder in FOLDERS.split():
-        (root / folder).mkdir(parents=True)
-    write_files(root, {"var/lib/dpkg/status": "", "apt.conf": f'Dir "{root}";\n'})
-    programs = write_files(
-        tmp_path / "bin", {"systemctl": SYSTEMCTL, "udevadm": "#!/bin/sh", "journalctl": "#!/bin/sh"}
-    )
-    for program in programs.iterdir():
-        program.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{programs}:{os.environ['PATH']}:/usr/sbin:/sbin")
-    monkeypatch.setenv("ROOT", str(root))
-    monkeypatch.setenv("APT_CONFIG", str(root / "apt.conf"))
-    monkeypatch.setenv("DPKG_FORCE", "not-root")
-    monkeypatch.setenv("XDG_STATE_HOME", str(root / "var/lib"))
-    monkeypatch.setattr(services, "SETTLE_S", 0)
-    monkeypatch.setattr(os, "sync", lambda: None)
-    # The release has to run on this processor.
-    names = [f"linux-{name}.so" for name in library.supported_instruction_sets()]
-    monkeypatch.setattr(wheels, "BOARD_LIBRARIES", names)
-    return system.Board(root)
-
-
-@pytest.fixture
-def quickly(monkeypatch):
-    """Skips the slow steps that other tests cover."""
-    monkeypatch.setattr(install, "self_check", lambda _: "not checked")
-    monkeypatch.setattr("compileall.compile_dir", lambda *_, **__: True)
-
-
-@pytest.fixture
-def update(flash, card, board, tmp_path):
-    def apply(site, *words):
-        flash(card, "--config", write_files(tmp_path, {"c.toml": f"site = '{site}'\n"}) / "c.toml", *words)
-        return install.install(board, card / "edgevoice")
-
-    return apply
 
 
 def running_site(board):
@@ -94,7 +40,7 @@ def replace_in_bundle(card, name, content):
     (bundle / name).write_bytes(content)
     packing_list = PackingList.load(bundle)
     packing_list.checksums[name] = sha256(content)
-    (bundle / "bundle.json").write_bytes(packing_list.encode())
+    (bundle / "bundle.json").write_bytes(packing_list._replace(given=["config", "model"]).encode())
 
 
 def test_first_boot_as_the_board_runs_it(flash, card, board):
@@ -106,8 +52,9 @@ def test_first_boot_as_the_board_runs_it(flash, card, board):
     at_boot = [*alone, board.home / "install.pyz", "--root", board.root, "--at-boot"]
     run(*at_boot)
     assert " works: " in log(card)
+    assert "Sound devices:" in log(card) and "Speed of this board:" in log(card)
     assert "OK: the kiosk runs bundle" in log(card).splitlines()[-1]
-    assert installed(board) == {"libportaudio2", "libasound", "libjack2", "libopus"}
+    assert installed(board) == {"alsa-utils", "libportaudio2", "libasound", "libjack2", "libopus"}
     assert (board.root / "etc/systemd/system/multi-user.target.wants/edgevoice.service").is_file()
     assert "gpio:" in (board.root / "etc/group").read_text()
     assert os.access(board.root / "usr/local/bin/edgevoice", os.X_OK)
@@ -128,7 +75,7 @@ def test_it_installs_only_what_the_board_lacks(update, board, quickly):
     newer = "Package: libasound\nStatus: install ok installed\nVersion: 2+rpt1\nArchitecture: all\n"
     write_files(board.root / "var/lib/dpkg", {"status": newer, "info/libasound.list": ""})
     assert update("A")
-    assert installed(board) == {"libportaudio2", "libjack2", "libopus"}
+    assert installed(board) == {"alsa-utils", "libportaudio2", "libjack2", "libopus"}
 
 
 def test_a_package_left_half_installed_is_finished(update, board, quickly):
@@ -137,15 +84,16 @@ def test_a_package_left_half_installed_is_finished(update, board, quickly):
     )
     write_files(board.root / "var/lib/dpkg", {"status": half})
     assert update("A")
-    assert (board.root / "var/lib/dpkg/status").read_text().count("install ok installed") == 4
+    assert (board.root / "var/lib/dpkg/status").read_text().count("install ok installed") == 5
 
 
-def test_an_update_keeps_results_and_edits_and_removes_the_old_release(update, board, quickly):
+def test_an_update_keeps_results_and_edits_and_removes_the_old_release(update, flash, card, board, quickly):
     assert update("A")
     write_files(board.root, {"var/lib/edgevoice/results.db": "results"})
     config = board.root / "etc/edgevoice/config.toml"
     config.write_text(config.read_text().replace("'A'", "'edited'"))
-    assert update("A", "--screen")
+    flash(card, "--screen")
+    assert install.install(board, card / "edgevoice")
     assert running_site(board) == "edited"
     assert update("B")
     assert running_site(board) == "B"
@@ -180,7 +128,7 @@ def test_each_kind_of_bad_bundle_leaves_the_good_one_running(update, card, board
     refused("bundle.json is damaged")
     assert not update("crashes")
     refused("did not stay up")
-    assert (board.root / "systemctl.log").read_text().endswith("restart edgevoice.service\n")
+    assert (board.root / "systemctl.log").read_text().endswith("start --no-block edgevoice.service\n")
 
 
 def test_a_failed_first_install_leaves_nothing_enabled(update, card, board, quickly):
@@ -230,7 +178,10 @@ def test_an_install_by_hand_outlasts_the_older_bundle_on_the_card(update, flash,
 
 def test_the_page_is_on_only_once_there_is_a_browser(update, card, board, quickly, tmp_path, monkeypatch):
     def enabled():
-        return {path.stem for path in board.root.glob("etc/systemd/system/*.wants/*")} - {"edgevoice-install"}
+        return {path.stem for path in board.root.glob("etc/systemd/system/*.wants/*")} - {
+            "edgevoice-install",
+            "edgevoice-set-date",
+        }
 
     assert update("A", "--screen")
     debs = shutil.copytree(card / "edgevoice/debs", tmp_path / "debs")
@@ -267,12 +218,13 @@ def test_only_a_prepared_stick_is_served(update, flash, card, board, quickly, tm
 
     soundfile.write(tmp_path / "a.wav", in_room(vowel(), 25000, 1.5), 25000)
     run_edgevoice("listen", "--input", tmp_path / "a.wav")
+    write_files(board.root, {"var/lib/edgevoice/health.json": "{}"})
     first, second = stick.copy_results(board, ours), stick.copy_results(board, ours)
     copies = ours / "edgevoice-results"
     assert read_files(copies).keys() == {
-        f"{stem}.{kind}" for stem in (first, second) for kind in ("csv", "db")
+        f"{stem}.{kind}" for stem in (first, second) for kind in ("csv", "db", "health.json")
     }
-    assert len(read_files(copies)) == 4
+    assert len(read_files(copies)) == 6
     stored = run_edgevoice("results", "--json").stdout
     assert stored == run_edgevoice("results", "--store", copies / f"{first}.db", "--json").stdout != ""
     assert len((copies / f"{first}.csv").read_text().splitlines()) == 2
@@ -288,9 +240,41 @@ def test_systemd_accepts_every_installed_unit(update, board, quickly):
     shutil.copy(board.home / "current/units/edgevoice-browser.service", units)
     for program in ("usr/bin/python3", "usr/bin/cage", "bin/kill", "bin/sync"):
         (write_files(board.root, {program: ""}) / program).chmod(0o755)
-    names = [path.name.replace("@", "@sda1") for path in units.glob("*.service")]
-    assert len(names) == 5
+    names = [path.name.replace("@", "@sda1") for path in [*units.glob("*.service"), *units.glob("*.path")]]
+    assert len(names) == 7
     words = ["systemd-analyze", "verify", f"--root={board.root}", "--recursive-errors=no", *names]
     done = subprocess.run(words, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     run("systemd-analyze", "security", "--offline=true", "--threshold=30", units / "edgevoice.service")
+
+
+@pytest.mark.parametrize(
+    ("request_text", "set_to"),
+    [
+        ("1800000000\n", [1_800_000_000]),
+        *((text, []) for text in ("", "0", "-5", "1e9", "9" * 5000, "٣" * 10)),
+    ],
+)
+def test_only_a_plausible_date_is_set(tmp_path, monkeypatch, request_text, set_to):
+    times = []
+    monkeypatch.setattr("time.clock_settime", lambda _, utc_s: times.append(utc_s))
+    write_files(tmp_path, {clock.REQUEST: request_text, "sys/firmware/devicetree/base": ""})
+    assert clock.set_date(system.Board(tmp_path)) == machine.clock_is_set(tmp_path) == bool(set_to)
+    assert times == set_to
+    assert not (tmp_path / clock.REQUEST).exists()
+
+
+def test_swap_that_can_reach_the_card_is_switched_off(update, board, quickly, tmp_path):
+    swaps = "Filename Type\n/var/swap file\n/dev/zram0 partition\n/dev/zram1 partition\n"
+    backing = {"sys/block/zram0/backing_dev": "/dev/loop0\n", "sys/block/zram1/backing_dev": "none\n"}
+    write_files(board.root, {"proc/swaps": swaps, **backing})
+    assert update("A")
+    assert (board.root / "swapoff.log").read_text().split() == ["/var/swap", "/dev/zram0"]
+    assert "[Main]\nMechanism=zram\n" in next(board.root.glob("etc/rpi/swap.conf.d/*.conf")).read_text()
+
+
+def test_another_release_of_the_system_gets_no_package(update, card, board, quickly):
+    write_files(board.root, {"etc/os-release": "ID=debian\nVERSION_CODENAME=bookworm\n"})
+    assert not update("A")
+    assert "this system is Bookworm" in log(card)
+    assert not installed(board)

@@ -1,13 +1,27 @@
 """Downloads kept by checksum, and the lists that say which of them belong together."""
 
 import json
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from edgevoice import __version__
 from edgevoice.files import write_atomically
 from edgevoice_export.flash.board.packing_list import sha256, sha256_of_file
+
+UNFINISHED = ".*." + "[0-9a-f]" * 8 + ".part"  # as `files.replacing` names a file until it is whole
+ABANDONED_AFTER_S = 600
+
+
+def remove_unfinished(folder: Path, target_name: str = "", untouched_s: float = 0) -> None:
+    """Clears up after a run that was killed."""
+    for path in folder.glob(UNFINISHED):
+        with suppress(FileNotFoundError):
+            is_abandoned = not untouched_s or time.time() - path.stat().st_mtime > untouched_s
+            if path.name.startswith(f".{target_name[:64]}") and is_abandoned:
+                path.unlink()
 
 
 class Package(NamedTuple):
@@ -23,6 +37,7 @@ class Package(NamedTuple):
 class Cache:
     def __init__(self, folder: Path, refresh: bool = False) -> None:
         self.folder, self.refresh = folder, refresh
+        remove_unfinished(folder, untouched_s=ABANDONED_AFTER_S)  # another run may be writing here
 
     def holds(self, package: Package) -> bool:
         path = self.folder / package.checksum

@@ -1,10 +1,11 @@
 """What has to be written to a partition and removed from it, and whether that fits."""
 
 from collections.abc import Mapping
+from fnmatch import fnmatch
 
-from edgevoice_export.flash.board.layout import BUNDLE_NAME, DEBS, SETTINGS, SOFTWARE, WHEELS
+from edgevoice_export.flash.board.layout import BUNDLE_NAME, DEBS, MODELS, SETTINGS, SOFTWARE, WHEELS
 from edgevoice_export.flash.board.packing_list import sha256
-from edgevoice_export.flash.cache import Cache, Package
+from edgevoice_export.flash.cache import UNFINISHED, Cache, Package
 from edgevoice_export.flash.partition import Partition
 
 Content = bytes | Package
@@ -29,7 +30,7 @@ class Change:
         self._partition = partition
         self.writes = {name: content for name, content in files.items() if not self._holds(name, content)}
         wanted = {name.lower() for name in files}
-        self._old_packages = self._unwanted(wanted, SOFTWARE, WHEELS, DEBS)
+        self._old_packages = self._unwanted(wanted, SOFTWARE, WHEELS, DEBS, MODELS) + self._unfinished()
         self._old_settings = self._unwanted(wanted, SETTINGS)
         self.removals = self._old_packages + self._old_settings
         freed_bytes = sum(len(partition.read(name) or b"") for name in self._old_packages)
@@ -47,6 +48,15 @@ class Change:
         names = [f"{path}/{name}" for path in paths for name in self._partition.names(path)]
         # macOS keeps a `._` file beside each file, and removes the two together.
         return [name for name in names if name.lower() not in wanted and "/._" not in name]
+
+    def _unfinished(self) -> list[str]:
+        """What a run that was killed left outside those folders."""
+        return [
+            f"{folder}/{name}".lstrip("/")
+            for folder in ("", BUNDLE_NAME)
+            for name in self._partition.names(folder)
+            if fnmatch(name, UNFINISHED)
+        ]
 
     def apply(self, cache: Cache) -> None:
         """If it stops halfway, the board refuses the mixture, and the next run still finds the settings."""

@@ -1,6 +1,7 @@
 """Having the board start the installer, without touching what Raspberry Pi Imager wrote.
 
 Imager owns user-data, meta-data and network-config. cloud-init also reads vendor-data: the hook goes there.
+Where there is no cloud-init, or it would not read that file, the kernel's command line starts the installer.
 """
 
 import email
@@ -60,16 +61,24 @@ def _has_cached_its_seed(boot: Partition, command_line: str) -> bool:
     return ";i=" in command_line and "resize" not in command_line.split() and boot.read(LOG_NAME) is None
 
 
+def _with_installer(command_line: str) -> str:
+    """Imager's own first-boot script may wait there. It ends with a reboot, so the installer goes first."""
+    if "systemd.run=" in command_line:
+        return command_line.replace("systemd.run=", f'systemd.run="{ENABLE}" systemd.run=', 1)
+    return f"{command_line} {KERNEL_WORDS}"
+
+
 def first_boot_files(boot: Partition) -> dict[str, bytes]:
-    try:
-        files = {"vendor-data": merge_vendor_data((boot.read("vendor-data") or b"").decode("utf-8-sig"))}
-    except UnicodeDecodeError:
-        raise FlashError("The card's vendor-data is not UTF-8 text, so nothing can be added to it.") from None
-    command_line = read_text(boot, "cmdline.txt").strip()
-    if ENABLE not in command_line and (
-        _has_cached_its_seed(boot, command_line) or _ignores_vendor_data(boot)
-    ):
-        if "systemd.run=" in command_line:
-            raise FlashError("A first-boot script waits in cmdline.txt. Boot the card once, then flash it.")
-        files["cmdline.txt"] = f"{command_line} {KERNEL_WORDS}\n"
+    files, command_line = {}, read_text(boot, "cmdline.txt").strip()
+    has_cloud_init = None not in (boot.read("user-data"), boot.read("meta-data"))
+    if has_cloud_init:
+        try:
+            files["vendor-data"] = merge_vendor_data((boot.read("vendor-data") or b"").decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            raise FlashError("The card's vendor-data is not UTF-8 text, so nothing can be added.") from None
+    runs_hook = (
+        has_cloud_init and not _has_cached_its_seed(boot, command_line) and not _ignores_vendor_data(boot)
+    )
+    if not runs_hook and ENABLE not in command_line:
+        files["cmdline.txt"] = _with_installer(command_line) + "\n"
     return {name: text.encode() for name, text in files.items()}

@@ -10,6 +10,7 @@ from typing import IO
 
 from edgevoice.files import replacing
 from edgevoice_export.flash import FlashError
+from edgevoice_export.flash.cache import remove_unfinished
 from edgevoice_export.flash.fat import SECTOR_BYTES, FatVolume
 
 FAT_TYPES = (0x04, 0x06, 0x0B, 0x0C, 0x0E)
@@ -46,6 +47,7 @@ class Image:
         self.boot = FatVolume(content)
 
     def save(self, path: Path) -> None:
+        remove_unfinished(path.resolve().parent, f"{path.resolve().name}.")
         with replacing(path) as output:
             output.write(self._head)
             output.write(self.boot.content)

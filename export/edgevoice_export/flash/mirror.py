@@ -4,19 +4,20 @@ import gzip
 import http.client
 import lzma
 import re
+import ssl
 import urllib.error
 import urllib.request
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import pysequoia
+import truststore
 
 from edgevoice_export.flash import FlashError
+from edgevoice_export.flash.board.layout import SUITE
 from edgevoice_export.flash.board.packing_list import sha256
 
 PUBLIC_MIRROR = "https://deb.debian.org/debian"
-SUITE = "trixie"
 RELEASE_KEY = Path(__file__).with_name("trixie-release-key.asc")
 INDEX = "main/binary-arm64/Packages"
 DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
@@ -71,8 +72,10 @@ def choose_mirror(given: str | None) -> str:
 
 
 def download(url: str, checksum: str | None = None) -> bytes:
+    # The system's own authorities: python.org's Python for macOS comes trusting none.
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if url.startswith("https:") else None
     try:
-        with urllib.request.urlopen(url, timeout=60) as response:
+        with urllib.request.urlopen(url, timeout=60, context=context) as response:
             content: bytes = response.read()
     except (OSError, ValueError, http.client.HTTPException) as error:
         is_gone = isinstance(error, urllib.error.HTTPError) and error.code == 404 and checksum
@@ -84,6 +87,12 @@ def download(url: str, checksum: str | None = None) -> bytes:
 
 
 def signed_text(message: bytes) -> bytes:
+    try:
+        import pysequoia
+    except ModuleNotFoundError:
+        raise FlashError(
+            "Debian's signature needs pysequoia, which has no build for this Python. Use Python 3.13."
+        ) from None
     key = pysequoia.Cert.from_bytes(RELEASE_KEY.read_bytes())
     try:
         return pysequoia.verify(message, lambda _: [key]).bytes or b""

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from edgevoice.files import write_atomically
+from edgevoice_export.flash.board.layout import PASSWORD_NAME
 
 
 class Partition(Protocol):
@@ -35,7 +36,7 @@ class Folder:
 
     def write(self, name: str, content: bytes) -> None:
         (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(self.path / name, content)
+        write_atomically(self.path / name, content, 0o600 if name.endswith(PASSWORD_NAME) else 0o666)
 
     def remove(self, name: str) -> None:
         (self.path / name).unlink(missing_ok=True)

@@ -10,10 +10,11 @@ FIRST_TRIXIE = "2025-10-01"
 EARLIER_RELEASES = {"Bookworm": "2023-10-10", "Bullseye": "2021-10-30", "Buster or older": ""}
 KERNELS_32_BIT = {"kernel.img", "kernel7.img", "kernel7l.img"}
 KERNELS_64_BIT = {"kernel8.img", "kernel_2712.img"}
+BOOKWORMS_FIRST_BOOT = "init=/usr/lib/raspberrypi-sys-mods/firstboot"
 LITE_STAGE = 2
 
 
-def _other_system(names: set[str], issue: str) -> str | None:
+def _other_system(names: set[str], issue: str, command_line: str) -> str | None:
     day = re.search(r"\d{4}-\d\d-\d\d", issue)
     stage = re.search(r"\bstage(\d)", issue)
     if not names & (KERNELS_32_BIT | KERNELS_64_BIT):
@@ -25,8 +26,9 @@ def _other_system(names: set[str], issue: str) -> str | None:
     # The 32-bit system carries kernel8.img too, for the Pi 4 and 5.
     if names & KERNELS_32_BIT:
         return "32-bit Raspberry Pi OS"
-    if not {"user-data", "meta-data"} <= names:
-        return f"Raspberry Pi OS without cloud-init: Bookworm (Legacy), or the Trixie of {FIRST_TRIXIE}"
+    # A later image of Bookworm has this until its first boot. After that, only the installer can tell.
+    if BOOKWORMS_FIRST_BOOT in command_line:
+        return "Raspberry Pi OS Bookworm (Legacy)"
     if stage and int(stage[1]) > LITE_STAGE:
         return "Raspberry Pi OS with the desktop"
     return None
@@ -39,7 +41,5 @@ def require_supported(boot: Partition) -> None:
             "This is not a Raspberry Pi's boot partition, which holds config.txt and cmdline.txt."
             " On a written card it is the drive named bootfs."
         )
-    if other := _other_system(names, read_text(boot, "issue.txt")):
-        raise FlashError(
-            f"This is {other}. Use Raspberry Pi OS Lite (64-bit) Trixie, released after {FIRST_TRIXIE}."
-        )
+    if other := _other_system(names, read_text(boot, "issue.txt"), read_text(boot, "cmdline.txt")):
+        raise FlashError(f"This is {other}. Use Raspberry Pi OS Lite (64-bit) Trixie.")

@@ -1,1 +1,1 @@
-"""The installer, which runs as root on the board. It uses only the standard library and its own modules."""
+"""The installer, which runs as root on the board. It needs only Python, and brings tomlkit with it."""

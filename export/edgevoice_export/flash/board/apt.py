@@ -17,6 +17,11 @@ def are_installed(board: Board, names: Sequence[str]) -> bool:
     return statuses.split() == ["installed"] * len(names) and not was_interrupted
 
 
+def lacking(board: Board, names: Sequence[str]) -> list[str]:
+    """Asking only for these leaves Raspberry Pi's own builds of the others in place."""
+    return [name for name in names if not are_installed(board, [name])]
+
+
 def _install(board: Board, names: Sequence[str], settings: dict[str, object]) -> None:
     dpkg_options = [f"--root={board.root}", "--force-confdef", "--force-confold"]
     settings = {"Dir": board.root, "DPkg::Lock::Timeout": 600, "Dpkg::Use-Pty": 0, **settings}

@@ -11,6 +11,9 @@ INSTALLER_NAME = "install.pyz"
 KIOSK_UNIT = "edgevoice.service"
 SOFTWARE, WHEELS, DEBS, SETTINGS = "software", "wheels", "debs", "settings"
 CONFIG_NAME = "config.toml"
+MODELS = "models"
+READING_MODEL = f"{MODELS}/reading.evm"
+PASSWORD_NAME = "mqtt-password"  # in no list of checksums, which would betray it after it has gone
 
 HOME = "opt/edgevoice"
 UNITS = "etc/systemd/system"
@@ -18,7 +21,8 @@ COMMAND = "usr/local/bin/edgevoice"
 SETTINGS_LINK = "etc/edgevoice"
 STATE = "var/lib/edgevoice"
 
-SOUND_PACKAGES = ("libportaudio2",)
+SUITE = "trixie"
+SOUND_PACKAGES = ("libportaudio2", "alsa-utils")  # the kiosk sets its microphone's gain with amixer
 BROWSER_PACKAGES = ("cage", "chromium")
 
 

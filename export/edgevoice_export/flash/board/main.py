@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from . import install, services, stick
+from . import clock, install, services, stick
 from .layout import enabling_link
 from .system import Board, run
 
@@ -18,21 +18,25 @@ def main() -> None:
     task.add_argument("--at-boot", action="store_true", help="apply the card's bundle if it has changed")
     task.add_argument("--fetch-browser", action="store_true", help="install the browser over the network")
     task.add_argument("--stick", metavar="DEVICE", help="copy the results to a stick, if it is prepared")
+    task.add_argument("--set-date", action="store_true", help="set the date that the staff page asked for")
     call = parser.parse_args()
     board, installer = Board(call.root.resolve()), Path(sys.argv[0]).resolve()
-    if not os.access(board.root, os.W_OK):
+    if os.geteuid() != 0 and not os.access(board.root, os.W_OK):
         sys.exit("Run this with sudo.")
     os.umask(0o022)  # the kiosk runs as another user, and must read what is installed
 
     if call.enable:
         if not (board.root / enabling_link(services.INSTALL_UNIT)).exists():
             services.enable_installer(board, installer)
+            services.skip_wizard(board)
             run("systemctl", "start", "--no-block", services.INSTALL_UNIT)
         succeeded = True
     elif call.at_boot:
         succeeded = install.apply_card(board)
     elif call.fetch_browser:
         succeeded = install.fetch_browser(board)
+    elif call.set_date:
+        succeeded = clock.set_date(board)
     elif call.stick:
         succeeded = stick.serve_stick(board, call.stick)
     else:

@@ -4,7 +4,15 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-KIOSK_MODULES = ("aiohttp.web", "gpiozero", "sounddevice", "edgevoice.cli.listen", "edgevoice.cli.results")
+KIOSK_MODULES = (
+    "aiohttp.web",
+    "gpiozero",
+    "jinja2",
+    "paho.mqtt.client",
+    "sounddevice",
+    "edgevoice.cli.listen",
+    "edgevoice.cli.results",
+)
 RATE_HZ = 48000
 
 
@@ -25,7 +33,8 @@ def check(config_path: Path) -> str:
 
     for name in KIOSK_MODULES:
         import_module(name)
-    return check_model(load_config(config_path).model)
+    config = load_config(config_path)
+    return check_model(config.model or ("reading" if config.visit.reading else None))
 
 
 if __name__ == "__main__":

@@ -6,10 +6,13 @@ from pathlib import Path
 
 from . import apt
 from .layout import (
+    BOOT,
     BROWSER_PACKAGES,
     COMMAND,
+    HOME,
     INSTALLER_NAME,
     KIOSK_UNIT,
+    PASSWORD_NAME,
     SETTINGS,
     SETTINGS_LINK,
     UNITS,
@@ -17,18 +20,33 @@ from .layout import (
 )
 from .packing_list import BundleError, PackingList
 from .release import good_release, resource
+from .settings import Settings, read_folder
 from .system import Board, link, remove, run, write
 
 INSTALL_UNIT = "edgevoice-install.service"
 SCREEN_UNIT = "edgevoice-screen.service"
 BROWSER_UNIT = "edgevoice-browser.service"
+DATE_UNIT = "edgevoice-set-date.path"
+MQTT_DROP_IN = f"{UNITS}/{KIOSK_UNIT}.d/mqtt.conf"
 PAGE_DROP_IN = f"{UNITS}/{KIOSK_UNIT}.d/page.conf"
 SYSTEM_FILES = {
     "edgevoice-stick@.service": f"{UNITS}/edgevoice-stick@.service",
     "stick.rules": "etc/udev/rules.d/90-edgevoice-stick.rules",
+    "edgevoice-set-date.service": f"{UNITS}/edgevoice-set-date.service",
+    "pointer.rules": "etc/udev/rules.d/90-edgevoice-pointer.rules",
+    "swap.conf": "etc/rpi/swap.conf.d/90-edgevoice.conf",
     "groups.conf": "etc/sysusers.d/edgevoice.conf",
 }
 SETTLE_S = 10
+
+
+def _content(path: Path) -> bytes | None:
+    """The release that a failed update goes back to may lack a file that later ones have."""
+    return path.read_bytes() if path.exists() else None
+
+
+def _set_file(path: Path, content: bytes | None) -> bool:
+    return remove(path) if content is None else write(path, content)
 
 
 def _set_unit(board: Board, name: str, content: bytes | None) -> bool:
@@ -47,6 +65,31 @@ def enable_installer(board: Board, installer: Path) -> None:
     write(board.home / INSTALLER_NAME, installer.read_bytes())
     if _set_unit(board, INSTALL_UNIT, unit):
         run("systemctl", "daemon-reload")
+
+
+def skip_wizard(board: Board) -> None:
+    """With no cloud-init to run the installer early, the wizard may have started already."""
+    if not any((board.root / BOOT).glob("userconf*")):
+        run("systemctl", "stop", "--no-block", "userconfig.service", check=False)
+
+
+def keep_swap_in_memory(board: Board) -> None:
+    """rpi-swap reads its settings only at boot, so swap that can reach the card is also switched off."""
+    for line in (_content(board.root / "proc/swaps") or b"").decode().splitlines()[1:]:
+        area = line.split()[0]
+        backing = _content(board.root / "sys/block" / Path(area).name / "backing_dev") or b"none"
+        if not area.startswith("/dev/zram") or backing.strip() != b"none":
+            run("swapoff", area, check=False)
+
+
+def _network_drop_in(release: Path) -> bytes | None:
+    """Only a kiosk that is to publish its results gets a network."""
+    if not Settings.readable_part(read_folder(release / SETTINGS)).get("mqtt.host"):
+        return None
+    drop_in = _content(release / "units" / "mqtt.conf")
+    if drop_in and (release / PASSWORD_NAME).exists():
+        drop_in += f"LoadCredential={PASSWORD_NAME}:/{HOME}/current/{PASSWORD_NAME}\n".encode()
+    return drop_in
 
 
 def _set_screen(board: Board, units: Path, port: int | None) -> bool:
@@ -72,7 +115,9 @@ def point_at(board: Board, release: Path) -> bool:
         link(current, release),
         link(settings, current / SETTINGS),
         link(board.root / COMMAND, current / "launcher.py"),
-        *(write(board.root / path, (units / name).read_bytes()) for name, path in SYSTEM_FILES.items()),
+        *(_set_file(board.root / path, _content(units / name)) for name, path in SYSTEM_FILES.items()),
+        _set_file(board.root / MQTT_DROP_IN, _network_drop_in(release)),
+        _set_unit(board, DATE_UNIT, _content(units / DATE_UNIT)),
     ]
     run("systemd-sysusers", f"--root={board.root}", board.root / SYSTEM_FILES["groups.conf"])
     changes.append(_set_unit(board, KIOSK_UNIT, (units / KIOSK_UNIT).read_bytes()))
@@ -104,14 +149,16 @@ def run_good_release(board: Board) -> None:
     if good is None:
         if (board.home / "current").is_symlink():  # otherwise any unit here is someone else's
             _set_unit(board, KIOSK_UNIT, None)
+            _set_unit(board, DATE_UNIT, None)
             _set_screen(board, board.home, None)
     elif point_at(board, good):
         run("systemctl", "daemon-reload")
         run("systemctl", "restart", KIOSK_UNIT, check=False)
-        start_screen(board)
+        start_companions(board)
 
 
-def start_screen(board: Board) -> None:
-    for unit in (SCREEN_UNIT, BROWSER_UNIT):
+def start_companions(board: Board) -> None:
+    """Those units that run beside the kiosk."""
+    for unit in (DATE_UNIT, SCREEN_UNIT, BROWSER_UNIT):
         if (board.root / enabling_link(unit)).exists():
             run("systemctl", "restart", "--no-block", unit)

@@ -2,19 +2,22 @@
 
 import json
 import re
-import sys
 import tempfile
+import time
 from itertools import count
 from pathlib import Path
+from typing import Literal
 
-from .layout import COMMAND, CONFIG_NAME, SETTINGS_LINK
+from .layout import STATE
 from .packing_list import BundleError, PackingList, sha256
 from .release import good_release
-from .system import Board, run
+from .system import Board, read_kiosks_file, run, write
 
 KEY_NAME = "edgevoice-stick.json"
 RESULTS_FOLDER = "edgevoice-results"
-MAX_KEY_BYTES = 4096
+HEALTH_NAME = "health.json"
+STATE_FILE = "run/edgevoice-stick.json"
+MAX_KEY_BYTES, MAX_HEALTH_BYTES = 4096, 65536
 
 
 def fingerprint(secret: str) -> str:
@@ -48,15 +51,23 @@ def is_prepared(board: Board, folder: Path) -> bool:
 
 def copy_results(board: Board, folder: Path) -> str:
     """Copies are numbered, as the board may not know the date, and none is ever overwritten."""
-    config = board.root / SETTINGS_LINK / CONFIG_NAME
-    results: list[str | Path] = [sys.executable, "-IB", board.root / COMMAND, "results", "--config", config]
-    kiosk, copies = run(*results, "identity"), folder / RESULTS_FOLDER
+    results = [*board.edgevoice, "results", "--config", board.config]
+    kiosk, copies = run(*results, "identity", check=False) or "unknown", folder / RESULTS_FOLDER
     copies.mkdir(exist_ok=True)
     stems = (f"{kiosk}-{number:03}" for number in count(1))
     stem = next(stem for stem in stems if not any(copies.glob(f"{stem}.*")))
-    run(*results, "export", "--output", copies / f"{stem}.csv")
-    run(*results, "copy", copies / f"{stem}.db")
+    if health := read_kiosks_file(board.root / STATE / HEALTH_NAME, MAX_HEALTH_BYTES):
+        (copies / f"{stem}.{HEALTH_NAME}").write_bytes(health)
+    try:
+        run(*results, "export", "--output", copies / f"{stem}.csv")
+    finally:  # a damaged store fails both, after each has written what can be rescued
+        run(*results, "copy", copies / f"{stem}.db")
     return stem
+
+
+def _tell_staff_page(board: Board, state: Literal["copying", "done", "failed", "refused"]) -> None:
+    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    write(board.root / STATE_FILE, json.dumps({"state": state, "time": now}).encode())
 
 
 def serve_stick(board: Board, device: str) -> bool:
@@ -68,15 +79,19 @@ def serve_stick(board: Board, device: str) -> bool:
         try:
             if not is_prepared(board, folder):
                 print(f"{device} was not prepared for this kiosk, and gets nothing.")
+                _tell_staff_page(board, "refused")
                 return True
+            _tell_staff_page(board, "copying")
             run("mount", "-o", "remount,rw", folder)
             stem = copy_results(board, folder)
         finally:
             run("umount", folder)
     except (BundleError, OSError) as error:
+        _tell_staff_page(board, "failed")
         board.log(f"A USB stick could not be served: {error}")
         return False
     finally:
         folder.rmdir()
+    _tell_staff_page(board, "done")
     board.log(f"A prepared stick received {stem}.csv and {stem}.db.")
     return True

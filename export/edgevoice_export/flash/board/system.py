@@ -2,12 +2,13 @@
 
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .layout import BOOT, HOME, LOG_NAME
+from .layout import BOOT, COMMAND, CONFIG_NAME, HOME, LOG_NAME, SETTINGS_LINK
 from .packing_list import BundleError
 
 MAX_LOG_BYTES = 200_000
@@ -35,12 +36,13 @@ def _beside(path: Path) -> Path:
     return unfinished
 
 
-def write(path: Path, content: bytes) -> bool:
+def write(path: Path, content: bytes, mode: int = 0o644) -> bool:
     """Like `link` and `remove`, it returns whether anything changed."""
     if path.is_file() and path.read_bytes() == content:
         return False
     unfinished = _beside(path)
     try:
+        unfinished.touch(mode)
         unfinished.write_bytes(content)
         flush(unfinished)
         _put_in_place(unfinished, path)
@@ -63,6 +65,15 @@ def remove(path: Path) -> bool:
     existed = os.path.lexists(path)
     path.unlink(missing_ok=True)
     return existed
+
+
+def read_kiosks_file(path: Path, most_bytes: int) -> bytes | None:
+    """Reads a file that the kiosk wrote, without letting a link or a pipe there misuse root's rights."""
+    try:
+        with open(path, "rb", opener=lambda name, _: os.open(name, os.O_NOFOLLOW | os.O_NONBLOCK)) as stream:
+            return stream.read(most_bytes)
+    except OSError:
+        return None
 
 
 def run(*words: str | Path, check: bool = True, timeout_s: float = COMMAND_TIMEOUT_S) -> str:
@@ -88,7 +99,8 @@ def run(*words: str | Path, check: bool = True, timeout_s: float = COMMAND_TIMEO
 
 class Board:
     def __init__(self, root: Path) -> None:
-        self.root, self.home = root, root / HOME
+        self.root, self.home, self.config = root, root / HOME, root / SETTINGS_LINK / CONFIG_NAME
+        self.edgevoice: list[str | Path] = [sys.executable, "-IB", root / COMMAND]
 
     def log(self, message: str) -> None:
         """Anyone who holds the card can read this, so it never gets a result."""
