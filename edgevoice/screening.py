@@ -3,7 +3,7 @@
 import os
 from collections.abc import Generator, Iterable, Iterator
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from edgevoice.assessment import Assessment
 from edgevoice.audio import Audio
@@ -14,6 +14,9 @@ from edgevoice.errors import EdgevoiceError
 from edgevoice.model import Model, load_model
 from edgevoice.result import Result
 from edgevoice.take import Refusal
+
+if TYPE_CHECKING:
+    from edgevoice.report.sheet import Sheet
 
 UNREADABLE = "unreadable"
 
@@ -31,7 +34,7 @@ Input: TypeAlias = str | Unreadable
 class Outcome(NamedTuple):
     path: str
     result: Result
-    sheet: str  # its page of the report, if one was asked for
+    sheet: "Sheet | None"  # its page of the report, if one was asked for
 
 
 class Screening(NamedTuple):
@@ -74,7 +77,7 @@ class Screening(NamedTuple):
     def _outcome(self, path: str, assessment: Assessment, audio: Audio | None) -> Outcome:
         result = assessment.result(measures=self.measures)
         if not self.report:
-            return Outcome(path, result, "")
+            return Outcome(path, result, None)
         from edgevoice.report.sheet import sheet
 
         return Outcome(path, result, sheet(path, assessment, audio, self.sex))

@@ -7,8 +7,6 @@ import io
 import sys
 from collections import Counter
 from contextlib import ExitStack, closing
-from pathlib import Path
-from typing import BinaryIO
 
 from edgevoice.batch import core_count
 from edgevoice.cli import screen_output
@@ -74,7 +72,10 @@ def run(arguments: argparse.Namespace) -> int:
     counts: Counter[str] = Counter()
     skipped: list[str] = []
     with ExitStack() as cleanup:
-        report = _start_report(arguments.report, cleanup) if arguments.report else None
+        if arguments.report:
+            from edgevoice.report.file import writing_report
+
+            add_to_report = cleanup.enter_context(writing_report(arguments.report, arguments.inputs))
         if arguments.csv:
             _print(screen_output.csv_header(arguments.measures))
         outcomes = screening.outcomes(list_inputs(arguments.inputs, skipped), arguments.jobs or core_count())
@@ -84,8 +85,8 @@ def run(arguments: argparse.Namespace) -> int:
             _print(as_line(path, result))
             if result.reason == UNREADABLE:
                 print(printable(f"edgevoice: {path}: {result.message}"), file=sys.stderr)
-            if report:
-                report.write(sheet.encode())
+            if sheet:
+                add_to_report(sheet)
             counts[screen_output.tally_key(result)] += 1
     if sys.stderr.isatty() or counts.total() + len(skipped) > 1:
         print(screen_output.tally(counts, skipped, model.name), file=sys.stderr)
@@ -100,15 +101,3 @@ def _print(text: str) -> None:
         if error.errno == errno.EINVAL:  # what Windows says of a closed pipe
             raise BrokenPipeError from None
         raise
-
-
-def _start_report(name: str, cleanup: ExitStack) -> BinaryIO:
-    from edgevoice.files import replacing
-    from edgevoice.report.sheet import report_start
-
-    # In `--report *.wav` the first recording would be taken for the report's name.
-    if Path(name).is_file() and not name.lower().endswith((".html", ".htm")):
-        raise UsageError(f"--report would overwrite {printable(name)}. Give it a name that ends in .html.")
-    report = cleanup.enter_context(replacing(name))
-    report.write(report_start().encode())
-    return report

@@ -1,59 +1,86 @@
-"""Makes one recording's page: the outcome, the sound, its measures, and what drove the score."""
+"""Makes one person's page from their assessment, and analyses nothing again."""
 
-from functools import cache
+from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 from edgevoice import __version__
 from edgevoice.assessment import Assessment
 from edgevoice.audio import Audio
 from edgevoice.audio.channels import ranked_by_voice
-from edgevoice.measures.table import MEASURES
-from edgevoice.model import Model, load_model
 from edgevoice.pages import render
+from edgevoice.report.measures import measures_table
 from edgevoice.report.sound import SignalFigure, signal_figure
-from edgevoice.scorers.measures import Contribution, MeasuresScorer, NormalRanges
-from edgevoice.wording import wording
+from edgevoice.result import Result
+from edgevoice.scorers import Ratings
+from edgevoice.scorers.measures import Contribution, MeasuresScorer
+from edgevoice.wording import outcome_of, wording
 
-FOLDER = Path(__file__).parent
-
-_loaded = cache(load_model)
-
-
-def report_start() -> str:
-    return render(FOLDER / "report.html")
+MOST_TAKES_LISTED = 8  # so that the sheet stays one page
 
 
-def sheet(path: str, assessment: Assessment, audio: Audio | None, sex: str | None) -> str:
-    model, result = assessment.model, assessment.result(measures=True)
-    normal, own_ranges = _normal_ranges(model, sex)
-    return render(
-        FOLDER / "sheet.html",
+class Summary(NamedTuple):
+    """What the first page needs of a sheet."""
+
+    path: str
+    outcome: str  # a key of wording.LABELS
+    result: Result
+    was_read: bool
+
+
+class Sheet(NamedTuple):
+    summary: Summary
+    html: str
+
+
+class Rating(NamedTuple):
+    name: str
+    value: float
+    error: float | None  # the root of the mean squared error, on speakers left out of training
+
+
+def sheet(path: str, assessment: Assessment, audio: Audio | None, sex: str | None) -> Sheet:
+    """`audio` is None for a file that could not be read."""
+    result = assessment.result(measures=True)
+    outcome = outcome_of(result.decision, result.borderline)
+    html = render(
+        Path(__file__).with_name("sheet.html"),
         path=path,
+        date=today(),
+        assessment=assessment,
+        model=assessment.model,
         result=result,
-        wording=wording(result.decision),
-        model=model,
+        outcome=outcome,
+        wording=wording(outcome),
+        takes=assessment.counted,
+        most_takes=MOST_TAKES_LISTED,
+        severity_threshold=None,
+        ratings=_ratings(assessment, result),
         figure=audio and _figure(assessment, audio),
-        measures=MEASURES,
-        normal=normal,
-        own_ranges=own_ranges,
+        table=measures_table(assessment, result.measures, sex) if assessment.takes else None,
         drivers=_drivers(assessment),
         version=__version__,
     )
+    return Sheet(Summary(path, outcome, result._replace(measures={}), audio is not None), html)
 
 
-def _normal_ranges(model: Model, sex: str | None) -> tuple[NormalRanges | None, bool]:
-    """The model's ranges or else the built-in one's, and whether they come from a corpus of its own."""
-    built_in = _loaded("measures")
-    assert isinstance(built_in.scorer, MeasuresScorer)
-    own = model.scorer.normal_ranges(sex) if isinstance(model.scorer, MeasuresScorer) else None
-    corpus, built_in_corpus = (each.data.provenance.get("corpus_sha256") for each in (model, built_in))
-    return own or built_in.scorer.normal_ranges(sex), bool(own) and corpus != built_in_corpus
+def today() -> str:
+    """With the month in words, so that no reader takes it for the day."""
+    return f"{date.today():%d %B %Y}".lstrip("0")
+
+
+def _ratings(assessment: Assessment, result: Result) -> list[Rating]:
+    settings = assessment.model.data.settings
+    errors = (settings if result.tasks == "vowel" else settings["speech"]).get("rating_errors", {})
+    values = {name: getattr(result, name) for name in Ratings._fields}
+    return [Rating(name, value, errors.get(name)) for name, value in values.items() if value is not None]
 
 
 def _figure(assessment: Assessment, audio: Audio) -> SignalFigure | None:
-    takes = [each.take for each in assessment.takes]
-    channel = takes[0].channel if takes else ranked_by_voice(audio.channels, audio.rate)[0]
-    return signal_figure(audio.channels[channel], audio.rate, [take.span_s for take in takes])
+    if not assessment.takes:
+        return signal_figure(audio.channels[ranked_by_voice(audio.channels, audio.rate)[0]], audio.rate, [])
+    typical, spans_s = assessment.typical.take, [each.take.span_s for each in assessment.counted]
+    return signal_figure(audio.channels[typical.channel], audio.rate, spans_s, sum(typical.span_s) / 2)
 
 
 def _drivers(assessment: Assessment) -> list[Contribution]:

@@ -31,11 +31,13 @@ class SignalFigure(NamedTuple):
     top_khz: int = TOP_HZ // 1000
 
 
-def signal_figure(samples: Samples, rate: int, spans_s: Sequence[tuple[float, float]]) -> SignalFigure | None:
+def signal_figure(
+    samples: Samples, rate: int, spans_s: Sequence[tuple[float, float]], middle_s: float = 0
+) -> SignalFigure | None:
+    """Of a long recording, only the part around `middle_s` is shown."""
     duration_s = len(samples) / rate
     if duration_s < SHORTEST_SHOWN_S:
         return None
-    middle_s = sum(spans_s[0]) / 2 if spans_s else 0
     start_s = max(0.0, min(middle_s - LONGEST_SHOWN_S / 2, duration_s - LONGEST_SHOWN_S))
     end_s = min(duration_s, start_s + LONGEST_SHOWN_S)
     shown = np.nan_to_num(samples[round(start_s * rate) : round(end_s * rate)], posinf=0, neginf=0)
@@ -43,14 +45,14 @@ def signal_figure(samples: Samples, rate: int, spans_s: Sequence[tuple[float, fl
     shown /= peak or 1
 
     def place(time_s: float) -> float:
-        return (time_s - start_s) / (end_s - start_s)
+        return min(max((time_s - start_s) / (end_s - start_s), 0), 1)
 
     caption = f"Waveform (full scale is 1) and narrow-band spectrogram of {duration_s:.2f} s at {rate:,} Hz."
-    if spans_s:
-        caption += f" Analysed: {', '.join(f'{start:.2f} to {end:.2f}' for start, end in spans_s)} s."
+    if len(spans_s) == 1:
+        caption += " Analysed: {:.2f} to {:.2f} s.".format(*spans_s[0])
     if duration_s > LONGEST_SHOWN_S:
         caption += f" Only {start_s:.0f} to {end_s:.0f} s is shown."
-    spans = [(place(start), place(end)) for start, end in spans_s]
+    spans = [(place(start), place(end)) for start, end in spans_s if start < end_s and end > start_s]
     ticks = [(time_s, place(time_s)) for time_s in _ticks(start_s, end_s)]
     return SignalFigure(_outline(shown), peak, _spectrogram(shown, rate), spans, ticks, caption)
 
