@@ -35,6 +35,13 @@ EV_API int32_t ev_lane_count(void);
 /* The most lanes that this processor and its operating system can run: 4, 8 (AVX2) or 16 (AVX-512). */
 EV_API int32_t ev_processor_lane_count(void);
 
+/* ---- The waveform ---- */
+
+/* The level in dB of each whole frame of `frame_pieces` pieces, each of which loses its own mean first.
+ * levels_db: [sample_count / (piece_samples * frame_pieces)]. A fainter or non-finite frame gets floor_db. */
+EV_API ev_status ev_frame_levels(const float *samples, int64_t sample_count, int32_t piece_samples,
+                                 int32_t frame_pieces, float floor_db, float *levels_db, ev_scratch *scratch);
+
 /* ---- Spectra ---- */
 
 /* Tables for a real transform of `size` points, or a complex one of half as many. */

@@ -1,4 +1,7 @@
-"""Finds where each sound that stands out from the room begins and ends."""
+"""Finds where each sound that stands out from the room begins and ends.
+
+This runs 50 times a second for as long as a kiosk is on, so it compares where min() and max() would be slow.
+"""
 
 import math
 from collections import deque
@@ -6,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgevoice.arrays import Float32, Samples
+from edgevoice.arrays import Samples
 from edgevoice.core.pitch import half_range
+from edgevoice.core.waveform import frame_levels_db
 
 FRAME_S = 0.02
 END_DELAY_S = 0.2  # a shorter gap is a break in the voice, not its end
@@ -15,7 +19,6 @@ DIGITAL_SILENCE_DB = -130.0
 
 # No room counts as quieter than this, unless the recording was turned down afterwards, as its peak shows.
 _QUIETEST_ROOM_DB, _TURNED_DOWN_ROOM_DB, _ROOM_UNDER_PEAK_DB = -90.0, -120.0, 60.0
-_SILENT_POWER = 10 ** (DIGITAL_SILENCE_DB / 10)
 _VOICE_DB = -45.0  # few rooms are this loud
 _PIECES = 4  # each 5 ms loses its own mean, which removes DC and most rumble
 _ONSET_DB = 10.0  # over the room
@@ -28,7 +31,7 @@ _SETTLED_FRAMES = 50
 _ROOM_PERIOD_FRAMES = 25
 _ROOM_PERIODS = 16
 _REVIEWED_FRAMES = 1000
-_FRAMES_PER_PASS = 256  # bounds the temporary arrays
+_NO_SAMPLES: Samples = np.empty(0, np.float32)
 
 
 class Sound(NamedTuple):
@@ -39,30 +42,22 @@ class Sound(NamedTuple):
     level_db: float
 
 
-def piece_powers(samples: Samples, length: int) -> Float32:
-    """The variance of each whole piece of `length` samples. On ARM, einsum adds far faster than sum()."""
-    pieces = samples[: len(samples) // length * length].reshape(-1, length)
-    centred = pieces - (np.einsum("ij->i", pieces) / np.float32(length))[:, None]
-    powers: Float32 = np.einsum("ij,ij->i", centred, centred) / np.float32(length)
-    return powers
-
-
 class _Room:
     """The quietest 60 ms among the last few seconds that held no sound."""
 
     def __init__(self, level_db: float | None = None) -> None:
         self.level_db = level_db
         self._minima_db: deque[float] = deque(maxlen=_ROOM_PERIODS)
-        self._recent_db: deque[float] = deque(maxlen=3)
+        self._last_db = self._second_last_db = math.inf
         self._minimum_db, self._frames, self._heard = math.inf, 0, False
 
     def hear(self, level_db: float) -> None:
         # A few lost blocks say nothing of the room. Only a whole period of digital silence does.
         if level_db > DIGITAL_SILENCE_DB:
             self._heard = True
-            self._recent_db.append(level_db)
-            if len(self._recent_db) == 3:
-                self._minimum_db = min(self._minimum_db, max(self._recent_db))
+            if level_db < self._minimum_db > self._last_db and self._second_last_db < self._minimum_db:
+                self._minimum_db = max(level_db, self._last_db, self._second_last_db)
+            self._second_last_db, self._last_db = self._last_db, level_db
         self._frames += 1
         if self._frames == _ROOM_PERIOD_FRAMES:
             self._minima_db.append(self._minimum_db if self._heard else DIGITAL_SILENCE_DB)
@@ -97,7 +92,7 @@ class Endpointer:
         self._longest_frames = longest_sound_s / FRAME_S
         self.end_delay_samples = self._pause_frames * self.frame_samples
         self._origin = 0  # the position that frame 0 would have had
-        self._pending: Samples = np.empty(0, np.float32)
+        self._pending = _NO_SAMPLES
         self._quietest_room_db = _TURNED_DOWN_ROOM_DB
         self._first_levels_db: list[float] | None = []  # while the peak may yet change what they mean
         self._given_end = 0
@@ -137,23 +132,21 @@ class Endpointer:
     def feed(self, block: Samples) -> list[Sound]:
         """The sounds whose end this block confirms. Frames that are not finite count as digital silence."""
         samples = np.concatenate([self._pending, block]) if len(self._pending) else block
-        whole = len(samples) - len(samples) % self.frame_samples
-        self._pending = samples[whole:].copy()
-        sounds = self._follow_peak(block) if self._quietest_room_db < _QUIETEST_ROOM_DB else []
-        step = _FRAMES_PER_PASS * self.frame_samples
-        for first in range(0, whole, step):
-            with np.errstate(all="ignore"):
-                pieces = piece_powers(samples[first : min(first + step, whole)], self._piece_samples)
-                powers = np.add.reduce(pieces.reshape(-1, _PIECES), axis=1) / _PIECES
-            levels_db = [
-                10 * math.log10(power) if _SILENT_POWER < power < math.inf else DIGITAL_SILENCE_DB
-                for power in powers.tolist()
-            ]
-            sounds += filter(None, map(self._step, levels_db))
-            if self._first_levels_db is not None:
-                self._first_levels_db += levels_db
-        if self._frames > _REVIEWED_FRAMES:
-            self._first_levels_db = None
+        left_over = len(samples) % self.frame_samples
+        self._pending = samples[-left_over:].copy() if left_over else _NO_SAMPLES
+        sounds = []
+        if self._quietest_room_db < _QUIETEST_ROOM_DB and (
+            self._first_levels_db is not None or self.sounding_s
+        ):
+            sounds = self._follow_peak(block)
+        levels_db = frame_levels_db(samples, self._piece_samples, _PIECES, DIGITAL_SILENCE_DB)
+        for level_db in levels_db:
+            if sound := self._step(level_db):
+                sounds.append(sound)
+        if self._first_levels_db is not None:
+            self._first_levels_db += levels_db
+            if self._frames > _REVIEWED_FRAMES:
+                self._first_levels_db = None
         self._given_end = sounds[-1].end if sounds else self._given_end
         return sounds
 
@@ -164,7 +157,7 @@ class Endpointer:
 
     def resume_at(self, position: int) -> None:
         """The next sample fed lies here, after a gap. A sound in progress is dropped, but not the room."""
-        self._start, self._pending = None, self._pending[:0]
+        self._start, self._pending = None, _NO_SAMPLES
         self._first_levels_db = None if self._frames else []
         self._origin = position - self._frames * self.frame_samples
 
@@ -185,15 +178,19 @@ class Endpointer:
         self._frames += 1
         if self._start is not None:
             return self._follow(level_db, self._start)
-        self._trough_db = min(self._trough_db, level_db)
-        if level_db > max(self._room_db() + _ONSET_DB, self._trough_db + _HOLD_DB):
+        if level_db < self._trough_db:
+            self._trough_db = level_db
+        if level_db > self._trough_db + _HOLD_DB and level_db > self._room_db() + _ONSET_DB:
             self._open(self._frames - 1, level_db)
         else:
             self._room.hear(level_db)
         return None
 
     def _room_db(self) -> float:
-        return max(self._quietest_room_db, -math.inf if self.noise_db is None else self.noise_db)
+        heard_db = self._room.level_db
+        return (
+            heard_db if heard_db is not None and heard_db > self._quietest_room_db else self._quietest_room_db
+        )
 
     def _open(self, start: int, level_db: float) -> None:
         self._start, self._end, self._sound_db, self._rise_frames = start, self._frames, level_db, 0
@@ -217,7 +214,7 @@ class Endpointer:
         is_settled = age_frames > (_OPENING_FRAMES if self._is_opening else _SETTLED_FRAMES)
         if not is_settled:
             self._early_db.append(level_db)
-        if level_db < max(self._room_db() + _HOLD_DB, self._sound_db - _FADE_DB):
+        if level_db < self._sound_db - _FADE_DB or level_db < self._room_db() + _HOLD_DB:
             self._trough_db, self._rise_frames = level_db, 0
             return self._close() if self._frames - self._end >= self._pause_frames else None
         self._end = self._frames
@@ -227,7 +224,9 @@ class Endpointer:
                 self._open_at_rise(level_db, age_frames)
             return None
         self._rise_frames = 0
-        self._sound_db += (level_db - self._sound_db) / min(age_frames, _SETTLED_FRAMES)
+        self._sound_db += (level_db - self._sound_db) / (
+            age_frames if age_frames < _SETTLED_FRAMES else _SETTLED_FRAMES
+        )
         if age_frames < self._longest_frames:
             return None
         self._room = _Room(self._sound_db)

@@ -66,7 +66,7 @@ class Segmenter:
         # Many microphones give one signal on two channels, so they share an endpointer until they differ.
         self.endpointers = [endpointer or Endpointer(rate, caps.longest_sound_s)]
         self._longest, self._room = round(caps.longest_take_s * rate), round(ROOM_S * rate)
-        self._blocks: list[tuple[int, Audio]] = []  # each with its position
+        self._blocks: list[tuple[int, int, Audio]] = []  # each with its start and end
         self._waiting: list[tuple[Sound, int]] = []  # each with its channel
         self._losses: list[int] = []
         self._position = self._unbroken_from = self._forget_at = 0
@@ -80,9 +80,11 @@ class Segmenter:
     @property
     def settled_s(self) -> float:
         """Every sound that began before this time has been given."""
-        starts = [sound.start for sound, _ in self._waiting]
-        starts += [each.sound.start for each in self.endpointers if each.sound and each.sounding_s]
-        return min([self._position, *starts]) / self.rate - _ONSET_DOUBT_S
+        earliest = min(sound.start for sound, _ in self._waiting) if self._waiting else self._position
+        for endpointer in self.endpointers:
+            if endpointer.sounding_s and (sound := endpointer.sound):
+                earliest = min(earliest, sound.start)
+        return earliest / self.rate - _ONSET_DOUBT_S
 
     @property
     def sounding_s(self) -> float:
@@ -101,11 +103,12 @@ class Segmenter:
                 block = block._replace(channels=(first,) * len(block.channels))
             else:
                 self.endpointers += [deepcopy(self.endpointers[0]) for _ in others]
-        self._blocks.append((self._position, block))
+        self._blocks.append((self._position, self._position + len(first), block))
         self._position += len(first)
         for channel, endpointer in enumerate(self.endpointers):
-            self._waiting += [(sound, channel) for sound in endpointer.feed(block.channels[channel])]
-        segments = self._release(self._position)
+            for sound in endpointer.feed(block.channels[channel]):
+                self._waiting.append((sound, channel))
+        segments = self._release(self._position) if self._waiting else []
         if self._position >= self._forget_at:
             self._forget()
         return segments
@@ -147,8 +150,6 @@ class Segmenter:
 
     def _release(self, position: float) -> list[Segment]:
         """Those that are due, in the order of their ends."""
-        if not self._waiting:
-            return []
         self._waiting.sort(key=lambda each: (each[0].end, each[1]))
         segments = []
         while self._waiting and self._due_at(self._waiting[0][0]) <= position:
@@ -193,29 +194,29 @@ class Segmenter:
         """None if some of it is no longer held."""
         pieces = [
             [samples[max(0, first - at) : last - at] for samples in block.channels]
-            for at, block in self._blocks
-            if first < at + len(block.channels[0]) and at < last
+            for at, end, block in self._blocks
+            if first < end and at < last
         ]
         if sum(len(piece[0]) for piece in pieces) < min(last, self._position) - first:
             return None
         columns = list(zip(*pieces, strict=True))[: len(self.endpointers)]
         joined = (column[0] if len(column) == 1 else np.concatenate(column) for column in columns)
-        return self._blocks[-1][1]._replace(channels=tuple(joined))
+        return self._blocks[-1][2]._replace(channels=tuple(joined))
 
     def _forget(self) -> None:
-        self._forget_at = self._position + self.rate // 4  # not for every block, which may be tiny
-        starts = [self._position - round(_ONSET_DOUBT_S * self.rate)]
-        starts += [sound.start for sound, _ in self._waiting]
-        starts += [each.sound.start for each in self.endpointers if each.sound]
+        self._forget_at = self._position + self.rate  # not for every block, which may be tiny
+        recent = self._position - round(_ONSET_DOUBT_S * self.rate)
+        starts = [sound.start for sound, _ in self._waiting]
+        starts += [sound.start for each in self.endpointers if (sound := each.sound)]
+        # Of long sounds only the starts are kept, so there may be a gap before the recent blocks.
+        first, last = (
+            min(starts, default=recent) - self._room,
+            max(starts, default=0) + self._longest + self._room,
+        )
         self._blocks = [
-            (at, block)
-            for at, block in self._blocks
-            if any(
-                -len(block.channels[0]) - self._room < at - start < self._longest + self._room
-                for start in starts
-            )
+            block for block in self._blocks if block[1] > (first if block[0] < last else recent - self._room)
         ]
-        self._losses = [loss for loss in self._losses if loss >= min(starts)]
+        self._losses = [loss for loss in self._losses if loss >= first]
 
 
 def _run_length(samples: Samples, value: float) -> int:

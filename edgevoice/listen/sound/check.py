@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from edgevoice.arrays import Floats, Samples
-from edgevoice.take.endpointer import Endpointer, piece_powers
+from edgevoice.core.waveform import frame_levels_db
+from edgevoice.take.endpointer import Endpointer
 
 STEP_S = 0.05
 SHORTEST_VOWEL_S = 0.5
@@ -31,7 +32,7 @@ class Finding(NamedTuple):
 
 def check_sound(samples: Samples, rate: int) -> Iterator[Finding]:
     step = round(STEP_S * rate)
-    levels_db = 10 * np.log10(np.nan_to_num(piece_powers(samples, step)) + 1e-14)
+    levels_db = np.array(frame_levels_db(samples, step, 1, -140))
     if not len(levels_db) or levels_db.max() < GATED_DB:
         remedy = f"Unmute it and raise its gain {MIXER}. If it was quiet in the room, a noise gate may be on."
         yield Finding("level", "problem", "The microphone gives only digital silence.", remedy)
