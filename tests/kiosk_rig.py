@@ -19,6 +19,7 @@ from edgevoice.results.record import Record
 PATIENCE_S = 60
 RATE = 44100  # what ALSA's pulse plugin offers as its own rate
 LAYOUT = ["--format=s16le", f"--rate={RATE}", "--channels=1"]
+OTHER_PERSON = {"f0_hz": 170.0}
 
 
 def until(condition):
@@ -146,6 +147,18 @@ class Pulse:
     def play(self, samples):
         """Buffered whole, so that a busy machine cannot put a gap in it."""
         self.run("pacat", "-d", "mic", *LAYOUT, "--latency-msec=4000", input=pcm(samples), check=True)
+
+    @contextmanager
+    def room_noise(self, duration_s=120):
+        """Without it the virtual microphone gives exact zeros, as a muted one does."""
+        path = self.socket.with_name("room.raw")
+        path.write_bytes(pcm(3e-4 * np.random.default_rng(0).standard_normal(duration_s * RATE)))
+        command = ["pacat", "-d", "mic", *LAYOUT, "--latency-msec=4000", path]
+        with subprocess.Popen(command, env=os.environ | self.env) as process:
+            try:
+                yield
+            finally:
+                process.kill()
 
     @contextmanager
     def recorder(self, latency_ms=50):

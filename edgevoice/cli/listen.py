@@ -5,7 +5,8 @@ import os
 import queue
 import signal
 import sys
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from edgevoice.cli.values import between
 from edgevoice.demo_vowel import demo_vowel
 from edgevoice.limits import MAX_CHANNELS
 from edgevoice.listen.daemon import Daemon
-from edgevoice.listen.events import Command
+from edgevoice.listen.events import Command, Input
 from edgevoice.listen.outputs import Outputs, Wiring
 from edgevoice.listen.outputs.archive import Archive
 from edgevoice.listen.outputs.console import Console
@@ -21,6 +22,7 @@ from edgevoice.listen.settings import Config, load_config
 from edgevoice.listen.sound.microphone import Microphone
 from edgevoice.listen.sound.portaudio import SoundThread, silence_libraries
 from edgevoice.listen.visit import Listener
+from edgevoice.listen.words import load_words
 from edgevoice.model import Model, load_model
 
 SIGNALS: dict[str, Command] = {"SIGINT": "interrupt", "SIGTERM": "stop", "SIGHUP": "reload"}
@@ -56,8 +58,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def configure(arguments: argparse.Namespace) -> Config:
+    ui_port = getattr(arguments, "ui", None)
     return load_config(arguments.config).changed(
         {
+            "page.enabled": None if ui_port is None else True,
+            "page.port": None if ui_port == CONFIGURED_PORT else ui_port,
             "model": arguments.model,
             "store": arguments.store,
             "microphone.name": arguments.device,
@@ -68,7 +73,7 @@ def configure(arguments: argparse.Namespace) -> Config:
 
 def ready_model(config: Config) -> Model:
     """Screens a made-up vowel, so that a broken model fails now and the first visitor waits for no import."""
-    model = load_model(config.model)
+    model = load_model(config.model_source)
     model.screen(demo_vowel(WARM_UP_RATE_HZ, 0.5), WARM_UP_RATE_HZ, measures=True)
     return model
 
@@ -79,38 +84,31 @@ def run(arguments: argparse.Namespace) -> int:
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), partial(_send, commands, command))
     config = configure(arguments)
-    if arguments.ui is not None:
-        port = None if arguments.ui == CONFIGURED_PORT else arguments.ui
-        config = config.changed({"page.enabled": True, "page.port": port})
     model = ready_model(config)
     stderr = silence_libraries() if arguments.input is None else 2
     sound = SoundThread() if arguments.input is None else None
     outputs = Outputs()
     wiring = Wiring(config, commands.put, outputs, sound)
     console = Console(wiring, as_json=arguments.json, file=arguments.input)
-    with closing(outputs), ExitStack() as cleanup:
+    with closing(outputs):
         outputs.add(console)
         outputs.add_wanted(wiring)
-        archive = cleanup.enter_context(closing(Archive(config, outputs.fault)))
-        if sound:
-            read = cleanup.enter_context(closing(Microphone(config.microphone, sound))).read
-        else:
-            from edgevoice.listen.sound.replay import Replay
-
-            read = Replay(arguments.input, config.microphone.channel).read
-        # A file is over before anybody could touch anything.
-        is_file = arguments.input not in (None, "-") and Path(arguments.input).is_file()
-        starts_by_voice = config.visit.start_by_voice or is_file or not outputs.starts_visits
-        ending = Daemon(
-            Listener(model, config.visit, starts_by_voice=starts_by_voice),
-            config.visit,
-            read,
-            commands,
-            archive,
-            outputs,
-            load_model=lambda: ready_model(configure(arguments)),
-            is_hung=lambda: sound is not None and sound.is_hung,
-        ).run()
+        listener = _listener(config, model, outputs, arguments.input)
+        archive = Archive(config, outputs.fault)
+        try:
+            with _open_input(arguments.input, config, sound) as read:
+                ending = Daemon(
+                    listener,
+                    config.visit,
+                    read,
+                    commands,
+                    archive,
+                    outputs,
+                    load_model=lambda: ready_model(configure(arguments)),
+                    is_hung=lambda: sound is not None and sound.is_hung,
+                ).run()
+        finally:
+            is_all_saved = archive.close()
         if ending == "hung":
             outputs.status("restart", "The sound system has hung. Starting again.")
     if console.has_lost_reader:
@@ -120,7 +118,37 @@ def run(arguments: argparse.Namespace) -> int:
     if ending == "hung":  # a thread that hangs in PortAudio ends only with its process
         os.dup2(stderr, 2)
         os.execv(sys.executable, sys.orig_argv)
-    return 0
+    return 1 if arguments.input is not None and not is_all_saved else 0
+
+
+@contextmanager
+def _open_input(source: str, config: Config, sound: SoundThread | None) -> Iterator[Callable[[], Input]]:
+    if sound:
+        with closing(Microphone(config.microphone, sound)) as microphone:
+            yield microphone.read
+    else:
+        from edgevoice.listen.sound.replay import Replay
+
+        yield Replay(source, config.microphone.channel).read
+
+
+def _listener(config: Config, model: Model, outputs: Outputs, source: str | None) -> Listener:
+    # A file is over before anybody could touch anything.
+    is_file = source is not None and source != "-" and Path(source).is_file()
+    has_page, language = config.page.enabled and not is_file, None
+    if has_page and config.visit.reading:
+        words = load_words(config.page.words)
+        if getattr(model, "reads_speech", False) and words.has_sentences:
+            language = words.language
+        else:
+            cause = (
+                "the translation lacks its sentences"
+                if getattr(model, "reads_speech", False)
+                else "the model rates no speech"
+            )
+            outputs.status("warning", f"Reading is left out, because {cause}.")
+    by_voice = config.visit.start_by_voice or is_file or not outputs.starts_visits
+    return Listener(model, config.visit, starts_by_voice=by_voice, has_page=has_page, language=language)
 
 
 def _send(commands: "queue.SimpleQueue[Command]", command: Command, *_: object) -> None:

@@ -1,5 +1,6 @@
 """The kiosk's loop: sound and commands go to the listener, and what happens goes to the outputs."""
 
+import math
 import queue
 import time
 from collections.abc import Callable
@@ -14,8 +15,10 @@ from edgevoice.listen.events import (
     InputEnded,
     MicrophoneAway,
     MicrophoneReady,
+    NumberEntered,
     ResultGiven,
     StillAway,
+    TakeJudged,
     View,
     VisitEnded,
     VisitStarted,
@@ -24,8 +27,9 @@ from edgevoice.listen.outputs import Outputs
 from edgevoice.listen.outputs.archive import Archive
 from edgevoice.listen.settings import VisitSettings
 from edgevoice.listen.systemd import Supervisor
-from edgevoice.listen.visit import Listener
+from edgevoice.listen.visit import WARNING_S, Listener
 from edgevoice.model import Model
+from edgevoice.wording import outcome_of
 
 HEARTBEAT_S = 1.0  # an unchanged view is sent again, so that a display can tell when this loop has stopped
 
@@ -91,11 +95,20 @@ class Daemon:
                     return ending
                 case "reload":
                     self._reload_model()
-                case "start" if not self._is_away:
+                case "start" | NumberEntered() if self._is_away:
+                    pass
+                case "start":
                     self._send_events(self.listener.start_visit())
+                case NumberEntered(text):
+                    self._send_events(self.listener.enter_number(text))
                 case "finish":
+                    self._send_events(self.listener.stop_visit())
+                case "clear":
                     self._result = None
-                    self._send_events(self.listener.end_visit())
+                case "yes" | "no" | "again" | "skip" | "stay" as answer:
+                    if answer == "stay":
+                        self._clear_at = time.monotonic() + self.settings.result_s
+                    self._send_events(self.listener.answer(answer))
         return None
 
     def _reload_model(self) -> None:
@@ -110,25 +123,38 @@ class Daemon:
 
     def _send_events(self, events: list[Event]) -> None:
         for event in events:
-            if isinstance(event, VisitEnded):
-                self._give_result(event, is_shown=event is events[-1] and not self._is_away)
-            else:
-                if isinstance(event, VisitStarted):
+            match event:
+                case VisitEnded():
+                    self._give_result(event)
+                    continue
+                case VisitStarted():
                     self._result = None
-                self.outputs.send(event)
+                case TakeJudged(result, is_try=True) if result.reason:
+                    self.archive.count_refusal(result.reason)
+            self.outputs.send(event)
 
-    def _give_result(self, visit: VisitEnded, *, is_shown: bool) -> None:
-        record = self.archive.save(visit)
-        decision = None if self.settings.discreet else record.decision
-        self._result = View("result", decision=decision, code=record.code)
+    def _give_result(self, visit: VisitEnded) -> None:
+        record, result = self.archive.save(visit), visit.result
+        outcome = outcome_of(result.decision, result.borderline, visit.lasting_change)
+        self.outputs.send(ResultGiven(record, outcome, visit.is_shown))
+        if not visit.is_shown:
+            return
         self._clear_at = time.monotonic() + self.settings.result_s
-        self.outputs.send(ResultGiven(record, is_shown))
+        if not self.settings.discreet:
+            shown = View("result", advice=result.reason, outcome=outcome, is_unsure=result.uncertain)
+            self._result = shown._replace(code=record.code)
+        elif result.decision == "unusable":  # the staff have no result to tell
+            self._result = View("result", advice=result.reason, outcome="unusable")
+        else:
+            self._result = View("result", code=record.code)
 
     def _send_view(self) -> None:
         now = time.monotonic()
         if self._result and now > self._clear_at:
             self._result = None
         view = self._result or (View("away") if self._is_away else self.listener.view())
+        if self._result and self._clear_at - now <= min(WARNING_S, self.settings.result_s / 2):
+            view = view._replace(remaining_s=max(1, math.ceil(self._clear_at - now)))
         view = view._replace(sounding_s=round(view.sounding_s, 2), level=round(view.level * 20) / 20)
         if view != self._view or now > self._repeat_at:
             self._view, self._repeat_at = view, now + HEARTBEAT_S

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from edgevoice.arrays import Samples
 from edgevoice.audio import Audio
-from edgevoice.result import Decision, Result
+from edgevoice.result import Result
 from edgevoice.results.record import Record
 
 
@@ -33,13 +33,20 @@ class InputEnded(NamedTuple):
     pass
 
 
+class NumberEntered(NamedTuple):
+    """A participant number as it was typed or scanned, not yet checked."""
+
+    text: str
+
+
 class VisitStarted(NamedTuple):
     by: Literal["touch", "voice"]
 
 
 class TakeJudged(NamedTuple):
     result: Result
-    asks_again: bool  # False after the last take, and after a stray sound
+    asks_again: bool  # another vowel is wanted now
+    is_try: bool = True  # False for a stray sound, and for the rest of a vowel that broke
 
 
 class VisitEnded(NamedTuple):
@@ -47,22 +54,33 @@ class VisitEnded(NamedTuple):
     failures: int
     recordings: tuple[Samples, ...]  # the usable takes, with their room
     rate: int
+    lasting_change: bool | None = None  # the answer to the page's question
+    participant: str | None = None
+    is_shown: bool = True  # False if its owner may no longer be in front of the kiosk
 
 
 Input: TypeAlias = Block | MicrophoneReady | MicrophoneAway | StillAway | InputEnded | None
 Event: TypeAlias = VisitStarted | TakeJudged | VisitEnded
-Command: TypeAlias = Literal["start", "finish", "reload", "stop", "interrupt"]
+Step: TypeAlias = Literal["number", "question", "listening", "choice", "reading"]
+Answer: TypeAlias = Literal["yes", "no", "again", "skip", "stay"]  # to the step in hand; "stay" asks for time
+Touch: TypeAlias = Literal["start", "finish", "clear"] | Answer
+Command: TypeAlias = Touch | NumberEntered | Literal["reload", "stop", "interrupt"]
 
 
 class View(NamedTuple):
     """All that the page and the lights may know."""
 
-    phase: Literal["away", "idle", "listening", "result"]
+    phase: Literal["away", "idle", "result"] | Step
     takes: int = 0  # usable ones so far
-    advice: str | None = None  # a refusal's reason
+    advice: str | None = None  # why the last try, number or visit failed: a refusal's reason, or "muted"
+    hint: str | None = None  # likewise for a stray sound, or for hearing nothing
     sounding_s: float = 0.0
     level: float = 0.0  # 0 is the room, 1 is a strong voice
-    decision: Decision | None = None  # None when discreet
+    sentence: int = 0  # which one is to be read, from 0
+    is_begun: bool = False  # the visit holds something of somebody's
+    remaining_s: int | None = None  # once the time for this screen is nearly up
+    outcome: str | None = None  # a key of `wording.LABELS`; None when discreet
+    is_unsure: bool = False
     code: str | None = None
 
 
@@ -70,7 +88,8 @@ class ResultGiven(NamedTuple):
     """A visit is over and has been offered to the store."""
 
     record: Record
-    is_shown: bool  # False if its owner is no longer in front of the kiosk
+    outcome: str  # a key of `wording.LABELS`
+    is_shown: bool
 
 
 class Status(NamedTuple):

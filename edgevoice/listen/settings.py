@@ -92,6 +92,11 @@ class Config(NamedTuple):
     staff: StaffSettings = StaffSettings()
     mqtt: MqttSettings = MqttSettings()
 
+    @property
+    def model_source(self) -> str | None:
+        """What to give `load_model`. Only a page can show sentences."""
+        return self.model or ("reading" if self.visit.reading and self.page.enabled else None)
+
     def changed(self, values: dict[str, Any]) -> "Config":
         """A copy with these `section.key` values. None leaves a setting as it is."""
         config = self

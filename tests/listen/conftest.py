@@ -3,8 +3,10 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
-from kiosk_rig import Daemon, Pulse
+import support
+from kiosk_rig import PATIENCE_S, Daemon, Pulse
 
 
 @pytest.fixture
@@ -35,3 +37,20 @@ def listen(tmp_path):
     for daemon in daemons:
         daemon.process.kill()
         daemon.process.wait()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=PATIENCE_S * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=support.require_program("chromium"))
+
+
+@pytest.fixture
+def tab(browser):
+    with browser.new_context(viewport={"width": 800, "height": 480}, has_touch=True) as context:
+        context.set_default_timeout(PATIENCE_S * 1000)
+        tab, errors = context.new_page(), []
+        tab.on("pageerror", lambda error: errors.append(error))
+        yield tab
+        assert errors == []

@@ -27,7 +27,7 @@ from edgevoice.take.reasons import ADVICE
 from kiosk_rig import PATIENCE_S, RATE, endless_wav_header, pcm, spoken, until
 
 ONE_TAKE = "[visit]\nmax_takes = 1\n"
-VOWEL = spoken()
+VOWEL = spoken(room_s=1.1)[round(0.4 * RATE) :]  # some models wait for a second of room after it
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_a_pipe_of_something_else_gets_one_line(tmp_path, content):
 
 
 def test_a_lossy_recording_is_not_replayed(tmp_path):
-    soundfile.write(tmp_path / "a.mp3", VOWEL, RATE)
+    soundfile.write(tmp_path / "a.mp3", VOWEL, RATE, compression_level=0.9)
     done = support.run_edgevoice("listen", "--input", tmp_path / "a.mp3", "--store", tmp_path / "a", status=1)
     assert ADVICE["lossy_coding"] in done.stderr
 
@@ -132,8 +132,8 @@ def test_a_disk_that_takes_no_more_is_reported_once_and_screening_goes_on(listen
 
 def test_a_store_that_cannot_be_made_and_a_full_stdout_do_not_stop_it(wav, tmp_path):
     command = [*support.EDGEVOICE, "listen", "--config", tmp_path / "one.toml", "--input", wav, "--store"]
-    done = subprocess.run([*command, wav / "results.db"], capture_output=True, text=True, check=True)
-    assert done.stdout.count("Not saved.") == 2
+    done = subprocess.run([*command, wav / "results.db"], capture_output=True, text=True)
+    assert (done.stdout.count("Not saved."), done.returncode) == (2, 1)
     with open("/dev/full", "wb") as full:  # noqa: PTH123
         done = subprocess.run([*command, tmp_path / "a.db"], stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.stderr.count("Results cannot be printed") == 1
@@ -205,8 +205,8 @@ def test_the_button_and_lights(monkeypatch):
     assert presses.get(timeout=PATIENCE_S) == "start"
     for view, lit in [
         (View("listening"), [22]),
-        (View("result", decision="normal"), [23]),
-        (View("result", decision="pathological"), [24]),
+        (View("result", outcome="normal"), [23]),
+        (View("result", outcome="pathological"), [24]),
         (View("result"), []),
     ]:
         panel.handle(view)

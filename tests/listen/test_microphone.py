@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import aiohttp
@@ -158,10 +159,11 @@ def test_tones_are_played_and_not_listened_to(pulse, listen):
     daemon = listen("--ui", "0", config="[visit]\nsilence_s = 2", env=pulse.env | {"PULSE_SINK": "mic"})
     url = daemon.next("page")["url"]
     daemon.next("listening")
-    with pulse.recorder() as microphone, ThreadPoolExecutor(1) as pool:
+    with pulse.room_noise(), pulse.recorder() as microphone, ThreadPoolExecutor(1) as pool:
+        time.sleep(1)  # the kiosk learns the room
         pool.submit(asyncio.run, touch(url)).result()  # Playwright may hold this thread's event loop
-        until(lambda: any(microphone.read(RATE // 10)))
-    assert daemon.next("result")["reason"] == "silence"
+        until(lambda: np.frombuffer(microphone.read(RATE // 10), "<i2").max() > 1000)
+        assert daemon.next("result")["reason"] == "silence"
     assert daemon.all("take") == []
 
 

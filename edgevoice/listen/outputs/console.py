@@ -33,8 +33,8 @@ class Console(Output):
                 self._print({"event": "visit", "by": by}, [f"Visit started by {by}."])
             case TakeJudged():
                 self._print({"event": "take", "file": self._file, **notice.result._asdict()}, [_take(notice)])
-            case ResultGiven(record):
-                advice = wording(record.decision).advice
+            case ResultGiven(record, outcome):
+                advice = wording(outcome, record.reason).advice
                 fields = {"event": "result", "file": self._file, **record._asdict(), "message": advice}
                 self._print(fields, _result(record, advice))
 
@@ -56,7 +56,8 @@ def _take(take: TakeJudged) -> str:
     result = take.result
     if result.score is None:
         return f"  Take: {result.reason}: {result.message}"
-    return f"  Take: score {result.score:+.2f}{'. Once more, please.' * take.asks_again}"
+    again = f". Once more, please. {result.message or ''}".rstrip() if take.asks_again else ""
+    return f"  Take: score {result.score:+.2f}{again}"
 
 
 def _result(record: Record, advice: str) -> list[str]:

@@ -1,20 +1,45 @@
 """A button and lights on the board's GPIO pins."""
 
+import os
 import warnings
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
 
 from edgevoice.listen.events import Notice, View
 from edgevoice.listen.outputs import Output, UnavailableError, Wiring
 
 BOUNCE_S = 0.05
-# The light and whether it blinks, by phase or decision.
+DEVICES = Path("/dev")
+# The light and whether it blinks, by phase or outcome.
 SIGNALS = {
     "away": ("listening_light", True),
     "listening": ("listening_light", False),
+    "reading": ("listening_light", False),
     "normal": ("normal_light", False),
+    "borderline": ("normal_light", True),
     "pathological": ("check_light", False),
+    "lasting_change": ("check_light", False),
     "unusable": ("check_light", True),
 }
+
+
+def _header_pins() -> Any:
+    """The header's chip, whose number differs among kernels. None leaves the choice to gpiozero."""
+    if "GPIOZERO_PIN_FACTORY" in os.environ:
+        return None
+    with suppress(ImportError):
+        import lgpio
+        from gpiozero.pins.lgpio import LGPIOFactory
+
+        for chip in sorted(int(path.name.removeprefix("gpiochip")) for path in DEVICES.glob("gpiochip*")):
+            with suppress(lgpio.error):
+                handle = lgpio.gpiochip_open(chip)
+                label = lgpio.gpio_get_chip_info(handle)[3]
+                lgpio.gpiochip_close(handle)
+                if label.startswith("pinctrl-"):
+                    return LGPIOFactory(chip=chip)
+    return None
 
 
 class Lights(Output):
@@ -30,13 +55,16 @@ class Lights(Output):
 
             with ExitStack() as devices, warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # one for each pin library that it tries
+                pins = _header_pins()
                 self._lights = {
-                    name: devices.enter_context(gpiozero.LED(pin))
+                    name: devices.enter_context(gpiozero.LED(pin, pin_factory=pins))
                     for name, pin in settings._asdict().items()
                     if name != "button" and pin is not None
                 }
                 if settings.button is not None:
-                    button = devices.enter_context(gpiozero.Button(settings.button, bounce_time=BOUNCE_S))
+                    button = devices.enter_context(
+                        gpiozero.Button(settings.button, bounce_time=BOUNCE_S, pin_factory=pins)
+                    )
                     button.when_pressed = lambda: wiring.send_command("start")
                 self._devices = devices.pop_all()
         except Exception as error:  # each pin library has exceptions of its own
@@ -47,7 +75,7 @@ class Lights(Output):
 
     def handle(self, notice: Notice) -> None:
         assert isinstance(notice, View)
-        state = notice.decision or notice.phase
+        state = notice.outcome or notice.phase
         if state == self._shown:
             return
         self._shown = state

@@ -17,6 +17,8 @@ NOTES_HZ = {
     "retry": (440, 440),
     "normal": (523, 659, 784),
     "pathological": (659, 523, 659),
+    "lasting_change": (659, 523, 659),
+    "borderline": (659, 659, 784),
     "unusable": (440, 392, 330),
     "done": (784, 784, 784),
 }
@@ -51,7 +53,8 @@ class Tones(Output):
             case TakeJudged(asks_again=True):
                 cue = "retry" if notice.result.reason else "again"
             case ResultGiven(is_shown=True):
-                cue = "done" if self._is_discreet else notice.record.decision
+                is_hidden = self._is_discreet and notice.record.decision != "unusable"
+                cue = "done" if is_hidden else "unusable" if self._is_discreet else notice.outcome
             case _:
                 return
         self._sound.submit(lambda: self._play(cue), PLAY_LIMIT_S)

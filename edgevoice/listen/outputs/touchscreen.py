@@ -5,14 +5,17 @@ import os
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, get_args
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from edgevoice.errors import EdgevoiceError
-from edgevoice.listen.events import Command, Notice, View
+from edgevoice.listen.events import Notice, NumberEntered, Touch, View
 from edgevoice.listen.outputs import Output, Wiring
-from edgevoice.listen.words import load_words
+from edgevoice.listen.screens import screen_for
+from edgevoice.listen.visit import FULL_VOWEL_S
+from edgevoice.listen.words import SENTENCES, load_words
 
 STATIC_FOLDER = Path(__file__).parents[1] / "static"
 FILES = {
@@ -25,7 +28,7 @@ HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
 }
-COMMANDS: dict[str, Command] = {"start": "start", "finish": "finish"}
+TOUCHES = {touch for kind in get_args(Touch) for touch in get_args(kind)}
 
 
 class Touchscreen(Output):
@@ -34,11 +37,16 @@ class Touchscreen(Output):
     starts_visits = True
 
     def __init__(self, wiring: Wiring) -> None:
-        config = wiring.config
+        config = self._config = wiring.config
+        words = load_words(config.page.words)
         self._setup = {
-            "words": load_words(config.page.words).texts,
-            "keep_days": config.recordings.keep_days,
-            "by_voice": config.visit.start_by_voice,
+            "words": words.texts,
+            "lacking": words.lacking,
+            "values": {
+                "page.audio_kept": {"days": config.recordings.keep_days},
+                "page.stored_days": {"days": config.results.keep_days},
+            },
+            "has_staff_page": bool(config.staff.pin_hash),
         }
         self._send = wiring.send_command
         self._view = View("away")
@@ -47,7 +55,8 @@ class Touchscreen(Output):
             path: ((STATIC_FOLDER / name).read_bytes(), kind) for path, (name, kind) in FILES.items()
         }
         application = web.Application(middlewares=[self._guard])
-        application.add_routes([web.get("/socket", self._socket), *(web.get(p, self._file) for p in FILES)])
+        routes = [web.get("/socket", self._socket), *(web.get(path, self._file) for path in FILES)]
+        application.add_routes(routes)
         self._loop = asyncio.new_event_loop()
         self._runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.1)
         self._hosts: set[str] = set()
@@ -60,6 +69,8 @@ class Touchscreen(Output):
         self._hosts = {name + ("" if port == 80 else f":{port}") for name in ("127.0.0.1", "localhost")}
         self.url = f"http://127.0.0.1:{port}/"
         wiring.outputs.status("page", f"The page is at {self.url}", url=self.url)
+        if words.warning:
+            wiring.outputs.status("warning", words.warning)
 
     def handle(self, notice: Notice) -> None:
         assert isinstance(notice, View)
@@ -81,7 +92,7 @@ class Touchscreen(Output):
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         """Keeps out other sites that are open in a browser on this machine, also after DNS rebinding."""
         host, origin = request.headers.get("Host"), request.headers.get("Origin")
-        may_lack_origin = origin is None and request.path != "/socket"
+        may_lack_origin = origin is None and request.method in ("GET", "HEAD") and request.path != "/socket"
         if host not in self._hosts or not (may_lack_origin or origin == f"http://{host}"):
             raise web.HTTPForbidden
         return await handler(request)
@@ -98,8 +109,10 @@ class Touchscreen(Output):
         self._wakers.add(waker)
         try:
             async for message in socket:
-                if message.data in COMMANDS:
-                    self._send(COMMANDS[message.data])
+                if message.data in TOUCHES:
+                    self._send(message.data)
+                elif isinstance(message.data, str) and message.data.startswith("number "):
+                    self._send(NumberEntered(message.data.removeprefix("number ")))
         finally:
             self._wakers.discard(waker)
             pushing.cancel()
@@ -110,6 +123,17 @@ class Touchscreen(Output):
         with suppress(ConnectionError):
             await socket.send_json(self._setup)
             while True:
-                await socket.send_json(self._view._asdict())
+                await socket.send_json(self._drawing(self._view))
                 await waker.wait()
                 waker.clear()
+
+    def _drawing(self, view: View) -> dict[str, Any]:
+        return screen_for(view, self._config)._asdict() | {
+            "phase": view.phase,
+            "progress": view.sounding_s / FULL_VOWEL_S,
+            "level": view.level,
+            "place": {"number": view.sentence + 1, "count": len(SENTENCES)},
+            "code": view.code,
+            "remaining_s": view.remaining_s,
+            "is_begun": view.is_begun,
+        }

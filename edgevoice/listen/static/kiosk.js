@@ -1,86 +1,169 @@
-// Draws the daemon's latest view. Words only ever become text, never markup.
+// Draws the daemon's latest screen, and sends it what is touched or scanned. Words only ever become text.
 "use strict";
 
-const TARGET_S = 3; // a full bar
-const SHORTEST_VOWEL_S = 0.3;
 const PATIENCE_MS = 4000; // the daemon speaks every second
 const DOUBLE_TAP_MS = 600;
+const SCANNER_MS = 500; // a scanner's keys come closer together than this
+const NUMBER_DIGITS = 10;
+const OFFLINE = { state: "offline", heading: "offline.heading", texts: ["offline.text"], buttons: [], notices: [] };
 
 const $ = (id) => document.getElementById(id);
-let socket, setup, patience, command, settling;
+let socket, setup, shown, patience, settling;
+let isSettled = false;
+let digits = "";
+let digitAt = -Infinity;
 
-function put(id, text) {
-  if ($(id).textContent !== text) $(id).textContent = text; // or a screen reader would repeat it
+// Sized by the window and not by the page, since zooming shrinks the page and would cancel itself out.
+function fitWindow() {
+  const sides = [outerWidth, outerHeight].sort((a, b) => a - b);
+  document.documentElement.style.setProperty("--scale", Math.max(1, Math.min(sides[0] / 480, sides[1] / 800)));
 }
 
-function word(key) {
-  return setup.words[key];
+// Fills an element with the words of these keys. Those that a translation lacks are marked as English.
+function put(element, keys, values = {}) {
+  const known = [keys].flat().filter(Boolean);
+  const texts = known.map((key) =>
+    setup.words[key].replace(/\{(\w+)\}/g, (blank, name) => values[name] ?? setup.values[key]?.[name] ?? blank),
+  );
+  if (element.textContent === texts.join(" ")) return; // or a screen reader would repeat it
+  const spans = texts.map((text, index) => {
+    const span = Object.assign(document.createElement("span"), { textContent: text });
+    if (setup.lacking.includes(known[index])) Object.assign(span, { lang: "en", dir: "ltr" });
+    return span;
+  });
+  element.replaceChildren(...spans.flatMap((span, index) => (index ? [" ", span] : [span])));
+}
+
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+function button(value, onclick) {
+  return Object.assign(document.createElement("button"), { type: "button", value, onclick });
 }
 
 function configure(message) {
   setup = message;
-  document.documentElement.lang = word("language");
-  document.documentElement.dir = word("direction");
-  document.title = word("page.title");
-  put("title", word("page.title"));
-  put("not-a-diagnosis", word("page.not_a_diagnosis"));
-  put("privacy", word(setup.keep_days ? "page.audio_kept" : "page.audio_not_kept").replace("{days}", setup.keep_days));
-  put("progress-label", word("listening.progress"));
-  put("level-label", word("listening.level"));
+  shown = undefined;
+  document.documentElement.lang = setup.words.language;
+  document.documentElement.dir = setup.words.direction;
+  document.title = setup.words["page.title"];
+  const labels = {
+    title: "page.title",
+    newcomer: "page.newcomer",
+    "more-time": "page.more_time",
+    staff: "page.staff",
+    "progress-label": "listening.progress",
+    "level-label": "listening.level",
+  };
+  for (const [id, key] of Object.entries(labels)) put($(id), key);
+  const keys = [..."1234567890⌫"].map((key) => Object.assign(button(key, () => type(key)), { textContent: key }));
+  keys.at(-1).ariaLabel = setup.words["number.delete"];
+  $("keypad").replaceChildren(...keys);
 }
 
-// The keys of the heading and the text.
-function wording(state, view) {
-  if (state === "listening" && view.sounding_s >= SHORTEST_VOWEL_S) {
-    return ["listening.heading", view.sounding_s >= TARGET_S ? "listening.enough" : "listening.keep_going"];
-  }
-  if (state === "listening" && view.advice) {
-    return ["listening.heading_retry", word(`advice.${view.advice}`) ? `advice.${view.advice}` : "advice.other"];
-  }
-  if (state === "listening" && view.takes) return ["listening.heading_again", "listening.text_again"];
-  if (state === "idle" && setup.by_voice) return ["idle.heading", "idle.text_by_voice"];
-  if (state === "discreet" && !view.code) return ["discreet.heading", "discreet.text_not_saved"];
-  return [`${state}.heading`, `${state}.text`];
+function fill(bar, share) {
+  const percent = Math.round(100 * Math.min(share ?? 0, 1));
+  bar.ariaValueNow = percent;
+  bar.firstElementChild.style.width = `${percent}%`;
 }
 
-function draw(view) {
-  const state = view.phase === "result" ? (view.decision ?? "discreet") : view.phase;
-  const [heading, text] = wording(state, view);
-  put("heading", word(heading));
-  put("text", word(text));
+// A new screen puts other buttons in the same places, so a double tap must not press two of them.
+function enter(screen) {
+  Object.assign(document.body.dataset, { state: screen.state, phase: screen.phase ?? "" });
   for (const icon of document.querySelectorAll("[data-for]")) {
-    icon.classList.toggle("shown", icon.dataset.for.split(" ").includes(state));
+    icon.classList.toggle("shown", icon.dataset.for.split(" ").includes(screen.state));
   }
+  const buttons = screen.buttons.map(([command]) => button(command, () => act(command)));
+  buttons.forEach((each, index) => put(each, screen.buttons[index][1]));
+  $("buttons").replaceChildren(...buttons);
+  const settle = (state) => {
+    isSettled = state;
+    for (const each of [...buttons, $("newcomer")]) each.ariaDisabled = String(!state);
+  };
+  settle(false);
+  clearTimeout(settling);
+  settling = setTimeout(settle, DOUBLE_TAP_MS, true);
+  if (performance.now() - digitAt > SCANNER_MS || shown?.state === "number") setDigits("");
+}
 
-  $("meters").hidden = !(state === "listening" || (state === "idle" && setup.by_voice));
-  $("progress").value = (view.sounding_s ?? 0) / TARGET_S;
-  $("level").value = view.level ?? 0;
-  $("halo").style.scale = 1 + 0.25 * (view.level ?? 0);
+function draw(screen) {
+  if (screen.state !== shown?.state) enter(screen);
+  shown = screen;
+  put($("heading"), screen.heading);
+  put($("text"), screen.texts);
+  put($("aside"), screen.aside, screen.place);
+  put($("sentence"), screen.sentence);
+  put($("code-label"), screen.ticket);
+  setText($("code"), screen.code ?? "");
+  put($("notices"), screen.notices);
+  put($("countdown"), screen.remaining_s && "page.countdown", { seconds: screen.remaining_s });
+  if (!screen.remaining_s || !$("warning").textContent) setText($("warning"), $("countdown").textContent);
 
-  $("ticket").hidden = view.phase !== "result";
-  put("code-label", word(view.code ? "result.code" : "result.not_saved"));
-  put("code", view.code ?? "");
+  fill($("progress"), screen.progress);
+  fill($("level"), screen.level);
+  $("halo").style.scale = 1 + 0.25 * (screen.level ?? 0);
 
-  const label = { idle: "idle.start", listening: "listening.stop", result: "result.done" }[view.phase];
-  $("action").hidden = !label;
-  if (state !== document.body.dataset.state) {
-    document.body.dataset.state = state;
-    command = view.phase === "idle" ? "start" : "finish";
-    // One button starts, stops and clears, so a double tap must not do two of these.
-    $("action").ariaDisabled = "true";
-    clearTimeout(settling);
-    settling = setTimeout(() => ($("action").ariaDisabled = "false"), DOUBLE_TAP_MS);
-    put("action", label ? word(label) : "");
+  const visible = {
+    sentence: screen.sentence,
+    ticket: screen.ticket,
+    meters: screen.has_meters,
+    keypad: screen.state === "number",
+    digits: screen.state === "number",
+    title: !screen.remaining_s,
+    countdown: screen.remaining_s,
+    "more-time": screen.remaining_s,
+    newcomer: screen.is_begun,
+    staff: setup.has_staff_page && ["idle", "away"].includes(screen.state),
+  };
+  for (const [id, isVisible] of Object.entries(visible)) $(id).hidden = !isVisible;
+}
+
+function send(command) {
+  if (socket.readyState === WebSocket.OPEN) socket.send(command);
+}
+
+function act(command) {
+  if (command && isSettled) send(command);
+}
+
+function setDigits(typed) {
+  digits = typed;
+  setText($("digits"), digits.padEnd(NUMBER_DIGITS, "·").replace(/^.{5}/, "$& "));
+}
+
+// A whole number is sent at once, so a scanner need not end with Enter.
+function type(key) {
+  const isStale = shown.state !== "number" && performance.now() - digitAt > SCANNER_MS;
+  setDigits(key === "⌫" ? digits.slice(0, -1) : (isStale ? "" : digits) + key);
+  digitAt = performance.now();
+  if (digits.length === NUMBER_DIGITS) {
+    send(`number ${digits}`);
+    setDigits("");
+  } else if (shown.state === "number") {
+    send("stay");
   }
 }
 
-function act() {
-  if (!$("action").hidden && $("action").ariaDisabled === "false") socket.send(command);
+// A scanner acts as a keyboard. The key's place is read, so that the keyboard's layout does not matter.
+function onKey(event) {
+  if (!shown || event.ctrlKey || event.altKey || event.metaKey) return;
+  const digit = /^(?:Digit|Numpad)(\d)$/.exec(event.code)?.[1] ?? /^\d$/.exec(event.key)?.[0];
+  if (digit || (event.key === "Backspace" && shown.state === "number")) {
+    type(digit ?? "⌫");
+  } else if (["Enter", " ", "Tab"].includes(event.key) && performance.now() - digitAt < SCANNER_MS) {
+    if (!event.target.closest("#keypad")) event.preventDefault();
+  } else if (event.key === "Tab") {
+    send("stay");
+  } else if (["Enter", " "].includes(event.key) && (event.repeat || !event.target.closest("button, a"))) {
+    event.preventDefault();
+    if (!event.repeat) act(shown.default);
+  }
 }
 
 // A result must not stay on show when nothing is left to clear it.
 function goOffline() {
-  if (setup) draw({ phase: "offline" });
+  if (setup) draw(OFFLINE);
 }
 
 function connect() {
@@ -98,11 +181,10 @@ function connect() {
   };
 }
 
-$("action").addEventListener("click", act);
-document.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" && event.key !== " ") return;
-  event.preventDefault();
-  if (!event.repeat) act();
-});
+$("newcomer").addEventListener("click", () => act("start"));
+$("more-time").addEventListener("click", () => send("stay"));
+document.addEventListener("keydown", onKey);
 document.addEventListener("contextmenu", (event) => event.preventDefault());
+addEventListener("resize", fitWindow);
+fitWindow();
 connect();
