@@ -30,7 +30,7 @@ CONTAINERS = (
     Container(rb"\xff[\xe2-\xe7\xf2-\xf7\xfa-\xff]", ".mp3 .mp2 .mpga", "mp3", sndfile=True),
     Container(rb"\xff[\xf0\xf1\xf8\xf9]", ".aac .adts", "aac"),
     Container(
-        rb"....(ftyp|moov|mdat|wide|free|skip)",
+        rb"....(ftyp|moov|mdat)|\0...(wide|free|skip)",
         ".m4a .m4b .m4r .m4v .mp4 .mov .qt .qta .3gp .3gpp .3ga .3g2 .3gpp2",
         "mov",
     ),

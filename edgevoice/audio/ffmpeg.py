@@ -1,5 +1,6 @@
 """Decodes what phones and browsers record, with the FFmpeg libraries that come in PyAV."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,8 @@ from typing import BinaryIO
 import av
 
 from edgevoice.audio import Coding
-from edgevoice.audio.source import BLOCK_SAMPLES, SAMPLES_MISSING, Blocks, Source
+from edgevoice.audio.source import BLOCK_SAMPLES, SAMPLES_MISSING, UNSUPPORTED, Blocks, Source
+from edgevoice.audio.streams import Excerpt
 from edgevoice.errors import AudioError
 from edgevoice.limits import check_audio
 
@@ -50,17 +52,19 @@ def _shape(frame: av.AudioFrame) -> tuple[int, str, str]:
 @contextmanager
 def _track(stream: BinaryIO, demuxer: str) -> Iterator[av.AudioStream]:
     """The first sound track. With its demuxer named and no protocol allowed, FFmpeg can open nothing else."""
-    stream.seek(0)
+    whole = Excerpt(stream, 0, stream.seek(0, os.SEEK_END))  # in which a wild seek only finds nothing
     options = {"protocol_whitelist": "none"}
     try:
-        with av.open(stream, "r", demuxer, container_options=options, metadata_errors="ignore") as container:
+        with av.open(whole, "r", demuxer, container_options=options, metadata_errors="ignore") as container:
             if not container.streams.audio:
                 raise AudioError("The file has no sound track.")
             if not (decodable := [each for each in container.streams.audio if each.codec_context]):
-                raise AudioError("Its sample format is not supported. Save it as 16- or 24-bit WAV.")
+                raise AudioError(UNSUPPORTED)
             yield decodable[0]
-    except av.FFmpegError as error:
-        raise AudioError(f"The file is damaged or cut short ({error.strerror}).") from None
+    except av.error.PatchWelcomeError:
+        raise AudioError(UNSUPPORTED) from None
+    except av.FFmpegError:
+        raise AudioError("The file is damaged or cut short.") from None
 
 
 def _packets(track: av.AudioStream) -> Iterator["av.Packet[av.AudioStream]"]:

@@ -9,7 +9,7 @@ import soundfile
 
 from edgevoice.audio import Coding
 from edgevoice.audio.bit_rate import mp3_kbps, ogg_kbps
-from edgevoice.audio.source import BLOCK_SAMPLES, SAMPLES_MISSING, Blocks, Source
+from edgevoice.audio.source import BLOCK_SAMPLES, SAMPLES_MISSING, UNSUPPORTED, Blocks, Source
 from edgevoice.errors import AudioError
 
 UNKNOWN_LENGTH = 2**63 - 1
@@ -40,7 +40,7 @@ def open_sndfile(stream: BinaryIO) -> Source:
         if error.code == UNKNOWN_FORMAT:
             raise AudioError("This is not audio in a known format. Save it as WAV or FLAC.") from None
         if error.code in UNKNOWN_CODING:
-            raise AudioError("Its sample format is not supported. Save it as 16- or 24-bit WAV.") from None
+            raise AudioError(UNSUPPORTED) from None
         raise _damaged(error) from None
     rate, channels, frames = unread[0].samplerate, unread[0].channels, unread[0].frames
 

@@ -9,6 +9,7 @@ from edgevoice.errors import AudioError
 
 BLOCK_SAMPLES = 1 << 18  # over all channels; small enough to stay in the cache while it is converted
 
+UNSUPPORTED = "Its sample format is not supported. Save it as 16- or 24-bit WAV."
 SAMPLES_MISSING = "The file is damaged or cut short: some of its samples are missing."
 
 # Arrays of [frame, channel], as floats or as integers that fill their type.

@@ -178,7 +178,7 @@ def test_without_pyav_a_phones_file_gets_one_line_and_the_rest_are_read(wav):
     script = "import sys; sys.modules['av'] = None; from edgevoice.cli.main import main; main()"
     command = [sys.executable, "-c", script, "screen", wav.parent]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert done.stdout.count("(score") == 3
+    assert done.stdout.count("score") == 3
     assert f"voice.m4a: {NEEDS_PYAV}\n" in done.stderr and "Traceback" not in done.stderr
 
 
