@@ -54,10 +54,11 @@ def hourly(count, **changes):
 @cache
 def screened(is_hoarse):
     samples = spoken(synthetic.HOARSE if is_hoarse else synthetic.HEALTHY)
-    return load_model().screen(samples, RATE, measures=True), samples
+    result = load_model().screen(samples, RATE, measures=True)
+    return result._replace(severity=60.0 if is_hoarse else 10.0), samples
 
 
 def visit_of(is_hoarse=False, **fields):
-    """A visit of one synthetic take, as the default model hears it."""
+    """A visit of one synthetic take, as the default model hears it but for a round severity."""
     result, samples = screened(is_hoarse)
     return VisitEnded(result=result, failures=0, recordings=(samples,), rate=RATE)._replace(**fields)

@@ -21,7 +21,6 @@ ANSWERS = {True: "yes", False: "no", None: "not asked or not answered"}
 FIRST_COLUMNS = [name for name in Record._fields if name not in (*Record._field_defaults, "measures")]
 LAST_COLUMNS = [*Record._field_defaults, "follow_up"]
 CSV_HEADING = ",".join(FIRST_COLUMNS)
-CSV_DECIMALS = {"score": 3, **dict.fromkeys(RATINGS, 1)}
 
 
 def counted(number: int, noun: str) -> str:
@@ -103,7 +102,6 @@ def csv_lines(
 ) -> Iterator[str]:
     """Each measure has a column, also those that only some of the results have. The roster's come last."""
     measures = store.measure_names(selection)
-    decimals = [MEASURES[name].decimals + 1 if name in MEASURES else 3 for name in measures]
     headings = [*FIRST_COLUMNS, *measures, *LAST_COLUMNS]
     if roster:
         headings += [f"roster {name}" if name.lower() in headings else name for name in roster.headings]
@@ -111,16 +109,9 @@ def csv_lines(
     yield csv_line(headings)
     first, last = attrgetter(*FIRST_COLUMNS), attrgetter(*Record._field_defaults)
     for record in store.records(selection):
-        shown = record._replace(
-            **{name: _rounded(getattr(record, name), n) for name, n in CSV_DECIMALS.items()}
-        )
-        values = map(_rounded, map(record.measures.get, measures), decimals)
+        values = map(record.measures.get, measures)
         person = roster.people.get(record.participant or "", nobody) if roster else ()
-        yield csv_line([*first(shown), *values, *last(shown), record.needs_follow_up, *person])
-
-
-def _rounded(value: float | None, decimals: int) -> Any:
-    return value and round(value, decimals)
+        yield csv_line([*first(record), *values, *last(record), record.needs_follow_up, *person])
 
 
 def _table(rows: Sequence[Sequence[object]]) -> str:

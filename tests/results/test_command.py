@@ -58,7 +58,7 @@ def test_csv_keeps_the_released_columns_first_and_rounds(results, tmp_path):
     heading, row = results("export", on=store_of(tmp_path / "a.db", [long])).splitlines()
     released = "code,time,time_verified,kiosk,site,decision,score,uncertain,reason,takes,failures,model"
     assert heading.startswith(f"{released},f0_hz,later,severity,")
-    assert row.endswith(",0.333,false,,1,0,model@1,142.86,0.667,28.6,,,false,false,vowel,,,,false")
+    assert row.endswith(",0.333333,false,,1,0,model@1,142.857,0.666667,28.5714,,,false,false,vowel,,,,false")
 
 
 @pytest.mark.parametrize(
