@@ -161,9 +161,9 @@ class Pulse:
                 process.kill()
 
     @contextmanager
-    def recorder(self, latency_ms=50):
-        """A stream of the microphone's 16-bit samples."""
-        command = ["pacat", "--record", "-d", "mic.monitor", *LAYOUT, f"--latency-msec={latency_ms}"]
+    def recorder(self, latency_ms=50, sink="mic"):
+        """A stream of the microphone's, or the speaker's, 16-bit samples."""
+        command = ["pacat", "--record", "-d", f"{sink}.monitor", *LAYOUT, f"--latency-msec={latency_ms}"]
         process = subprocess.Popen(command, env=os.environ | self.env, stdout=subprocess.PIPE)
         try:
             process.stdout.read(2)

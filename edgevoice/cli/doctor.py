@@ -7,12 +7,9 @@ from collections.abc import Iterator
 from edgevoice import machine
 from edgevoice.cli.listen import add_setup_arguments, configure
 from edgevoice.cli.values import between
-from edgevoice.errors import EdgevoiceError
 from edgevoice.listen import doctor
 from edgevoice.listen.sound.check import Finding
 from edgevoice.listen.sound.portaudio import silence_libraries
-from edgevoice.listen.words import load_words
-from edgevoice.model import load_model
 from edgevoice.text import json_line, printable
 
 
@@ -20,6 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = add_setup_arguments(parser)
     source.add_argument(
         "--input", metavar="FILE", help="check a recording of quiet, 'aaah' and quiet instead"
+    )
+    parser.add_argument(
+        "--devices", action="store_true", help="only list the sound devices and the ones chosen"
     )
     parser.add_argument("--seconds", type=between(1, 60), default=8, help="how long to record (default: 8)")
 
@@ -35,24 +35,20 @@ def run(arguments: argparse.Namespace) -> int:
                 print(f"{'':25}{finding.remedy}")
         sys.stdout.flush()
         status |= finding.status == "problem"
-    return status
+    return 0 if arguments.devices else status
 
 
 def _findings(arguments: argparse.Namespace) -> Iterator[Finding]:
     config = configure(arguments)
-    load_words(config.page.words)
-    model = None
-    try:
-        model = load_model(config.model)
-        yield Finding("model", "ok", model.name)
-    except (EdgevoiceError, OSError) as error:
-        remedy = "Export or copy it again, or name no model to use the default."
-        yield Finding("model", "problem", str(error), remedy)
-    yield doctor.check_store(config.store or machine.existing_store())
-    yield doctor.check_clock()
+    config = config._replace(store=config.store or machine.existing_store())
+    model, findings = (None, []) if arguments.devices else doctor.check_setup(config)
+    yield from findings
     if arguments.input is None:
         silence_libraries()
-        yield from doctor.check_microphone(config, model, arguments.seconds)
+        seconds = 0 if arguments.devices else arguments.seconds
+        yield from doctor.check_sound_system(
+            config, model, seconds, lambda text: print(text, file=sys.stderr, flush=True)
+        )
     else:
         from edgevoice.audio.read import read_file
 

@@ -22,6 +22,8 @@ def _lines(facts: Mapping[str, Any], indent: str = "") -> Iterator[str]:
         if isinstance(value, Mapping):
             yield f"{indent}{name}:"
             yield from _lines(value, indent + "  ")
+        elif name == "heard" and isinstance(value, str):  # 16 digits for each recording
+            yield f"{indent}{name}: {len(value) // 16} fingerprints of recordings"
         else:
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             yield f"{indent}{name}: {text}"

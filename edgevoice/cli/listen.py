@@ -15,6 +15,7 @@ from edgevoice.demo_vowel import demo_vowel
 from edgevoice.limits import MAX_CHANNELS
 from edgevoice.listen.daemon import Daemon
 from edgevoice.listen.events import Command, Input
+from edgevoice.listen.health import Health
 from edgevoice.listen.outputs import Outputs, Wiring
 from edgevoice.listen.outputs.archive import Archive
 from edgevoice.listen.outputs.console import Console
@@ -88,15 +89,17 @@ def run(arguments: argparse.Namespace) -> int:
     stderr = silence_libraries() if arguments.input is None else 2
     sound = SoundThread() if arguments.input is None else None
     outputs = Outputs()
-    wiring = Wiring(config, commands.put, outputs, sound)
+    health = Health(config, model.name, keeps_file=sound is not None)
+    wiring = Wiring(config, commands.put, outputs, health, sound)
     console = Console(wiring, as_json=arguments.json, file=arguments.input)
     with closing(outputs):
         outputs.add(console)
+        outputs.add(health)
         outputs.add_wanted(wiring)
         listener = _listener(config, model, outputs, arguments.input)
         archive = Archive(config, outputs.fault)
         try:
-            with _open_input(arguments.input, config, sound) as read:
+            with _open_input(arguments.input, wiring) as read:
                 ending = Daemon(
                     listener,
                     config.visit,
@@ -122,14 +125,14 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 @contextmanager
-def _open_input(source: str, config: Config, sound: SoundThread | None) -> Iterator[Callable[[], Input]]:
-    if sound:
-        with closing(Microphone(config.microphone, sound)) as microphone:
+def _open_input(source: str, wiring: Wiring) -> Iterator[Callable[[], Input]]:
+    if wiring.sound:
+        with closing(Microphone(wiring.config, wiring.sound, wiring.outputs.fault)) as microphone:
             yield microphone.read
     else:
         from edgevoice.listen.sound.replay import Replay
 
-        yield Replay(source, config.microphone.channel).read
+        yield Replay(source, wiring.config.microphone.channel).read
 
 
 def _listener(config: Config, model: Model, outputs: Outputs, source: str | None) -> Listener:

@@ -18,6 +18,7 @@ COMMANDS = {
     "listen": ("edgevoice.cli.listen", "run a kiosk: wait for a vowel and screen it"),
     "results": ("edgevoice.cli.results", "list, export, merge or erase a kiosk's results"),
     "doctor": ("edgevoice.cli.doctor", "check the microphone, the model and the store"),
+    "bench": ("edgevoice.cli.bench", "time the installed product on this machine"),
     "calibrate": (
         "edgevoice_export.commands.calibrate",
         "set a model's threshold from a site's own recordings",

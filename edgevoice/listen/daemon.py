@@ -68,7 +68,7 @@ class Daemon:
     def _process_input(self, item: Input) -> None:
         match item:
             case Block():
-                if self.outputs.may_be_in(item):
+                if self.outputs.withholds(item):
                     self.listener.skip(item.audio.duration_s)
                 else:
                     self._send_events(self.listener.feed(item))

@@ -92,6 +92,10 @@ class ResultGiven(NamedTuple):
     is_shown: bool
 
 
+class ToneAsked(NamedTuple):
+    """The staff want to hear the speaker."""
+
+
 class Status(NamedTuple):
     """The kiosk's own state. It never holds an outcome, a measure or a code."""
 
@@ -100,4 +104,5 @@ class Status(NamedTuple):
     details: Mapping[str, Any]
 
 
-Notice: TypeAlias = VisitStarted | TakeJudged | ResultGiven | View | Status  # what outputs are given
+# What outputs are given.
+Notice: TypeAlias = VisitStarted | TakeJudged | ResultGiven | View | Status | ToneAsked

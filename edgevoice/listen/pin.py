@@ -38,7 +38,7 @@ class PinLock:
     def __init__(self, pin_hash: str, count_file: Path, clock: Callable[[], float] = time.monotonic) -> None:
         if not (parts := re.fullmatch(r"scrypt\$([0-9a-f]{32})\$([0-9a-f]{64})", pin_hash)):
             raise EdgevoiceError(
-                "staff.pin_hash is not a PIN's hash. Set the PIN with `edgevoice flash --pin`."
+                "staff.pin_hash is not a PIN's hash. Set the PIN with `edgevoice flash --staff-pin`."
             )
         self._salt, self._expected = map(bytes.fromhex, parts.groups())
         self._count_file, self._clock = count_file, clock

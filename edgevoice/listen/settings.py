@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_args, get_type_hints
 
 from edgevoice.listen.toml_file import SECRET, ConfigError, flatten, read_toml, unknown_key
+from edgevoice.machine import user_store
 
 UNIT_FILE = Path(__file__).with_name("edgevoice.service")
 EXAMPLE_FILE = Path(__file__).with_name("config.toml")
@@ -96,6 +97,11 @@ class Config(NamedTuple):
     def model_source(self) -> str | None:
         """What to give `load_model`. Only a page can show sentences."""
         return self.model or ("reading" if self.visit.reading and self.page.enabled else None)
+
+    @property
+    def store_path(self) -> Path:
+        """The kiosk's other state lies beside it."""
+        return self.store or user_store()
 
     def changed(self, values: dict[str, Any]) -> "Config":
         """A copy with these `section.key` values. None leaves a setting as it is."""

@@ -200,7 +200,7 @@ def test_the_button_and_lights(monkeypatch):
 
     monkeypatch.setattr(Device, "pin_factory", pins := MockFactory())
     presses = queue.SimpleQueue()
-    panel = Lights(Wiring(Config(gpio=GpioSettings(17, 22, 23, 24)), presses.put, Outputs()))
+    panel = Lights(Wiring(Config(gpio=GpioSettings(17, 22, 23, 24)), presses.put, Outputs(), None))
     pins.pin(17).drive_low()
     assert presses.get(timeout=PATIENCE_S) == "start"
     for view, lit in [

@@ -8,7 +8,6 @@ import soundfile
 import support
 from edgevoice.listen.doctor import explain_absence
 from edgevoice.listen.sound.check import check_sound
-from edgevoice.listen.sound.portaudio import Device, SoundError, choose
 from kiosk_rig import RATE, spoken
 
 GOOD = spoken(duration_s=3, room_s=2)
@@ -54,19 +53,6 @@ def test_missing_busy_and_forbidden_are_told_apart(tmp_path, monkeypatch):
     assert explain_absence("", tmp_path).message.startswith("Forbidden")
 
 
-def test_a_name_chooses_one_microphone_or_none():
-    found = [
-        Device(0, "USB Mic: Audio (hw:2,0)", 48000, 1),
-        Device(1, "USB Mic: Audio Pro (hw:3,0)", 48000, 2),
-    ]
-    assert choose(found, "pro", "microphone").index == 1
-    assert choose(found, "USB Mic: Audio", "microphone", exactly=True).index == 0
-    with pytest.raises(SoundError, match="more than one"):
-        choose(found, "usb", "microphone")
-    with pytest.raises(SoundError, match="No microphone named"):
-        choose(found[1:], "USB Mic: Audio", "microphone", exactly=True)
-
-
 def doctor(*words, **options):
     lines = support.run_edgevoice("doctor", "--json", *words, **options).stdout.splitlines()
     return {found["check"]: found for found in map(json.loads, lines)}
@@ -92,4 +78,6 @@ def test_a_missing_and_a_silent_microphone(pulse, tmp_path):
     pulse.start()
     found = doctor(*words, **options)
     assert found["found"]["message"].startswith("default")
+    assert found["chosen"]["message"] == found["speaker"]["message"] == "default"
+    assert doctor("--devices", env=options["env"]).keys() == {"found", "found output", "chosen", "speaker"}
     assert "digital silence" in found["level"]["message"]

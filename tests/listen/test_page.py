@@ -21,12 +21,14 @@ import synthetic
 from edgevoice.listen.events import View
 from edgevoice.listen.outputs import Outputs, Wiring
 from edgevoice.listen.outputs.touchscreen import Touchscreen
+from edgevoice.listen.pin import hash_pin
 from edgevoice.listen.settings import LANGUAGES_FOLDER, Config
 from edgevoice.listen.words import load_words
 from edgevoice.results.store import Store
 from edgevoice.wording import CAUSES, LABELS, cause_of
 from kiosk_rig import PATIENCE_S, RATE, endless_wav_header, pcm, spoken
 
+PIN_HASH = hash_pin("204816")
 WORDS = load_words().texts
 ROOM = spoken()[: RATE // 2]
 SIZES = [{"width": 800, "height": 480}, {"width": 480, "height": 800}, {"width": 1920, "height": 1080}]
@@ -41,8 +43,8 @@ def serve():
             settings = {"page.port": 0, "page.words": language and LANGUAGES_FOLDER / f"{language}.toml"}
             settings |= dict.fromkeys(["visit.question", "visit.participant", "visit.start_by_voice"], True)
             settings |= {"results.keep_days": 365, "recordings.keep_days": 30}
-            config = Config().changed(settings | {"mqtt.host": "broker", "staff.pin_hash": "set"})
-            page = Touchscreen(Wiring(config, lambda command: None, Outputs()))
+            config = Config().changed(settings | {"mqtt.host": "broker", "staff.pin_hash": PIN_HASH})
+            page = Touchscreen(Wiring(config, lambda command: None, Outputs(), None))
             return pages.enter_context(closing(page))
 
         yield open_page

@@ -15,6 +15,7 @@ from edgevoice.listen.events import Block, Command, Notice, Status
 from edgevoice.listen.settings import Config, GpioSettings
 
 if TYPE_CHECKING:
+    from edgevoice.listen.health import Health
     from edgevoice.listen.sound.portaudio import SoundThread
 
 
@@ -24,6 +25,7 @@ class Wiring(NamedTuple):
     config: Config
     send_command: Callable[[Command], None]
     outputs: "Outputs"  # for its `status` and `fault`
+    health: "Health"
     sound: "SoundThread | None" = None  # None in a replay
 
 
@@ -32,6 +34,7 @@ OPTIONAL: dict[str, Callable[[Wiring], bool]] = {
     "touchscreen.Touchscreen": lambda wiring: wiring.config.page.enabled,
     "lights.Lights": lambda wiring: wiring.config.gpio != GpioSettings(),
     "tones.Tones": lambda wiring: wiring.config.speaker.tones and wiring.sound is not None,
+    "mqtt.Mqtt": lambda wiring: bool(wiring.config.mqtt.host),
 }
 
 
@@ -51,8 +54,8 @@ class Output:
         """Called in order, on the output's own thread. It may block. What it raises becomes a fault."""
         raise NotImplementedError
 
-    def may_be_in(self, block: Block) -> bool:
-        """Whether the microphone may have heard this output. Called for each block, so it must not block."""
+    def withholds(self, block: Block) -> bool:
+        """Whether no visit may hear this block, as when it holds a tone. It must answer at once."""
         return False
 
     def close(self) -> None:
@@ -103,8 +106,8 @@ class Outputs:
             self._failing.discard(part)
             self.status("mended", f"The {part} works again.", part=part)
 
-    def may_be_in(self, block: Block) -> bool:
-        return any(output.may_be_in(block) for output, _, _ in self._running)
+    def withholds(self, block: Block) -> bool:
+        return any(output.withholds(block) for output, _, _ in self._running)
 
     def close(self) -> None:
         """The first one added is closed last, so that it can still tell of the others' faults."""

@@ -41,7 +41,7 @@ class Archive:
 
     def __init__(self, config: Config, report: Callable[[str, str | None], None]) -> None:
         """`report` gets the part's name and its fault, or None when it worked."""
-        self.store = Store(config.store or machine.user_store())
+        self.store = Store(config.store_path)
         self._recordings = Recordings(
             self.store.path, config.recordings.keep_days, config.recordings.max_megabytes
         )

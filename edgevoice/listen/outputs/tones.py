@@ -2,14 +2,15 @@
 
 import time
 from collections import deque
+from contextlib import suppress
 
 import numpy as np
 
 from edgevoice.arrays import Samples
-from edgevoice.listen.events import Block, Notice, ResultGiven, TakeJudged, VisitStarted
+from edgevoice.listen.events import Block, Notice, ResultGiven, Status, TakeJudged, ToneAsked, VisitStarted
 from edgevoice.listen.outputs import Output, Wiring
-from edgevoice.listen.sound import portaudio
-from edgevoice.listen.sound.portaudio import SoundError
+from edgevoice.listen.sound import mixer, portaudio
+from edgevoice.listen.sound.choice import Device, SoundError, choose_speaker, may_be_unheard
 
 NOTES_HZ = {
     "start": (660, 880),
@@ -38,16 +39,22 @@ def tune(cue: str, rate: int, volume: float) -> Samples:
 
 class Tones(Output):
     part = "speaker"
-    notices = (VisitStarted, TakeJudged, ResultGiven)
+    notices = (VisitStarted, TakeJudged, ResultGiven, Status, ToneAsked)
 
     def __init__(self, wiring: Wiring) -> None:
         assert wiring.sound
         self._settings, self._is_discreet = wiring.config.speaker, wiring.config.visit.discreet
         self._sound, self._outputs = wiring.sound, wiring.outputs
         self._spans: deque[list[float]] = deque(maxlen=8)
+        self._speaker: Device | None = None
 
     def handle(self, notice: Notice) -> None:
         match notice:
+            case Status("listening", _, details):  # the devices have just been listed afresh
+                self._sound.submit(lambda: self._choose_speaker(details["name"]), PLAY_LIMIT_S)
+                return
+            case ToneAsked():
+                cue = "normal"
             case VisitStarted(by="touch"):
                 cue = "start"
             case TakeJudged(asks_again=True):
@@ -59,14 +66,31 @@ class Tones(Output):
                 return
         self._sound.submit(lambda: self._play(cue), PLAY_LIMIT_S)
 
-    def may_be_in(self, block: Block) -> bool:
+    def withholds(self, block: Block) -> bool:
         began_at = block.arrived_at - block.audio.duration_s
         return any(start < block.arrived_at and began_at < end + ECHO_S for start, end in tuple(self._spans))
 
+    def _choose_speaker(self, microphone_name: str) -> None:
+        before, name, self._speaker = self._speaker, self._settings.name, None
+        try:
+            self._speaker = speaker = choose_speaker(portaudio.devices("output"), name, microphone_name)
+        except SoundError as error:
+            self._outputs.fault(self.part, f"The tones cannot be played. {error}")
+            return
+        is_doubtful = name is None and may_be_unheard(speaker, microphone_name)
+        if speaker.card is not None and not may_be_unheard(speaker, microphone_name):
+            with suppress(SoundError):  # the microphone reports a missing amixer
+                mixer.prepare_speaker(speaker.card)
+        if not before or before.name != speaker.name:
+            doubt = ", where nothing may be plugged in. Without a screen, use a USB speaker" * is_doubtful
+            self._outputs.status("speaker", f"Tones go to {speaker.name}{doubt}.", name=speaker.name)
+            self._outputs.fault(self.part, None)
+
     def _play(self, cue: str) -> None:
+        if (device := self._speaker) not in portaudio.devices("output") or device is None:
+            return  # it has gone, and its index may now be another's
         sounddevice = portaudio.library()
         try:
-            device = portaudio.choose(portaudio.devices("output"), self._settings.name, "speaker")
             channels = min(device.channels, 2)
             samples = np.repeat(tune(cue, device.rate_hz, self._settings.volume)[:, None], channels, 1)
             stream = sounddevice.OutputStream(
@@ -80,7 +104,7 @@ class Tones(Output):
                     stream.write(samples)
             finally:
                 span[1] = time.monotonic()
-        except (SoundError, sounddevice.PortAudioError) as error:
+        except sounddevice.PortAudioError as error:
             self._outputs.fault(self.part, f"The tones cannot be played. {str(error.args[0]).rstrip('.')}.")
         else:
             self._outputs.fault(self.part, None)

@@ -22,6 +22,8 @@ FILES = {
     "/": ("index.html", "text/html"),
     "/kiosk.css": ("kiosk.css", "text/css"),
     "/kiosk.js": ("kiosk.js", "text/javascript"),
+    "/staff.css": ("staff.css", "text/css"),
+    "/staff.js": ("staff.js", "text/javascript"),
 }
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'; base-uri 'none'",
@@ -56,6 +58,11 @@ class Touchscreen(Output):
         }
         application = web.Application(middlewares=[self._guard])
         routes = [web.get("/socket", self._socket), *(web.get(path, self._file) for path in FILES)]
+        if config.staff.pin_hash:
+            from edgevoice.listen.staff import StaffPage
+
+            wiring.outputs.add(staff := StaffPage(wiring, HEADERS))
+            routes += staff.routes
         application.add_routes(routes)
         self._loop = asyncio.new_event_loop()
         self._runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.1)

@@ -18,8 +18,8 @@ LOUD_ROOM_DB = -45.0
 GOOD_SNR_DB, LEAST_SNR_DB = 30.0, 20.0
 ROOM_SHIFT_DB, VOICE_FADE_DB = 6.0, 12.0
 
-MIXER = "in alsamixer (F6 picks the card, F4 shows its inputs)"
-TURN_OFF = f"Turn off noise suppression and automatic gain {MIXER}, or use a microphone without them."
+MIXER = "with microphone.gain_percent, on the staff page, or in a laptop's sound settings"
+TURN_OFF = "Turn off noise suppression and automatic gain, or use a microphone without them."
 QUIETER = "Move the microphone to 10 cm from the mouth and away from fans, or find a quieter place."
 
 

@@ -3,8 +3,10 @@
 import os
 import queue
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,10 @@ import numpy as np
 from edgevoice.audio import Audio
 from edgevoice.audio.samples import split_channels
 from edgevoice.listen.events import Block, Input, MicrophoneAway, MicrophoneReady, StillAway
-from edgevoice.listen.settings import MicrophoneSettings
-from edgevoice.listen.sound import portaudio
-from edgevoice.listen.sound.portaudio import SoundError, SoundThread
+from edgevoice.listen.settings import Config, MicrophoneSettings
+from edgevoice.listen.sound import mixer, portaudio
+from edgevoice.listen.sound.choice import Device, SoundError, choose_microphone
+from edgevoice.listen.sound.portaudio import SoundThread
 from edgevoice.listen.sound.pulse import SourceWatch
 
 BLOCK_S = 0.08
@@ -23,6 +26,7 @@ POLL_S = 0.2
 STALL_S = 2.0
 FIRST_BLOCK_S = 10.0
 RETRY_S = 2.0
+CARDS_FOLDER, LOOK_FOR_CARDS_S = Path("/dev/snd"), 2.0
 CLOSE_LIMIT_S, OPEN_LIMIT_S = 15.0, 120.0
 # Holds the name of the microphone first heard, and so outlasts the restart after a hang.
 CHOSEN_VARIABLE = "EDGEVOICE_MICROPHONE"
@@ -34,14 +38,13 @@ class Capture:
     def __init__(self, settings: MicrophoneSettings, chosen_name: str | None = None) -> None:
         sounddevice = portaudio.library()
         found = portaudio.devices("input")
-        device = portaudio.choose(
-            found, chosen_name or settings.name, "microphone", exactly=bool(chosen_name)
-        )
+        device = choose_microphone(found, chosen_name or settings.name, exactly=bool(chosen_name))
+        self.mixer_fault = _prepare_mixer(device, settings.gain_percent)
+        self.cards = _sound_cards()
         self.rate = settings.rate_hz or device.rate_hz
         self.channels = max(device.channels, settings.channel or 1)
-        lasting = portaudio.lasting_name(device.name)
-        has_twin = sum(portaudio.lasting_name(other.name) == lasting for other in found) > 1
-        self.chosen_name = device.name if has_twin else lasting
+        has_twin = sum(other.lasting_name == device.lasting_name for other in found) > 1
+        self.chosen_name = device.name if has_twin else device.lasting_name
         self.has_finished = False
         self._columns = [settings.channel - 1] if settings.channel else range(self.channels)
         self._buffer: queue.SimpleQueue[tuple[bytes, bool, float]] = queue.SimpleQueue()
@@ -87,11 +90,27 @@ class Capture:
             self._stream.close()
 
 
+def _prepare_mixer(device: Device, gain_percent: int | None) -> str | None:
+    """Returns the fault, if any. A sound server's own settings are left to its user."""
+    try:
+        if device.card is not None and gain_percent is not None:
+            mixer.prepare_microphone(device.card, gain_percent)
+    except SoundError as error:
+        return str(error)
+    return None
+
+
+def _sound_cards() -> set[Path]:
+    return set(CARDS_FOLDER.glob("pcm*p"))
+
+
 class Microphone:
     """`read` never waits for PortAudio, so the kiosk stays responsive whatever the sound system does."""
 
-    def __init__(self, settings: MicrophoneSettings, sound: SoundThread) -> None:
-        self._settings, self._sound = settings, sound
+    def __init__(self, config: Config, sound: SoundThread, report: Callable[[str, str | None], None]) -> None:
+        """`report` gets the name of a part and its fault, or None when it worked."""
+        self._config, self._sound, self._report = config, sound, report
+        self._look_for_cards_at = 0.0
         self._capture: Capture | None = None
         self._opening: Future[Capture] | None = None
         self._first_block: Block | None = None
@@ -123,7 +142,10 @@ class Microphone:
 
     def _open(self) -> Capture:
         portaudio.rescan()
-        return Capture(self._settings, os.environ.get(CHOSEN_VARIABLE))
+        settings = self._config.microphone._replace(gain_percent=mixer.gain_percent(self._config))
+        capture = Capture(settings, os.environ.get(CHOSEN_VARIABLE))
+        self._report("mixer", capture.mixer_fault)
+        return capture
 
     def _await(self, opening: "Future[Capture]") -> Input:
         if not wait([opening], POLL_S).done:
@@ -139,6 +161,10 @@ class Microphone:
         block = capture.read(POLL_S)
         if capture.watch.has_moved:
             return self._lose(capture, "was replaced by another")
+        if block and block.arrived_at > self._look_for_cards_at:
+            self._look_for_cards_at = block.arrived_at + LOOK_FOR_CARDS_S
+            if _sound_cards() - capture.cards:  # PortAudio sees a new speaker only if it starts again
+                return self._lose(capture, "is being opened again, since a sound device was plugged in")
         if block is None:
             self._waited_s += POLL_S
             if capture.has_finished:

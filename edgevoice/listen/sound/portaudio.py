@@ -3,31 +3,20 @@
 import atexit
 import os
 import queue
-import re
 import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from edgevoice.errors import EdgevoiceError
+from edgevoice.listen.sound.choice import Device, SoundError
 
 T = TypeVar("T")
 
 # ALSA's plugins and sound servers claim 32 channels or more, whatever lies behind them.
 PLUGIN_CHANNELS = 32
-
-
-class SoundError(EdgevoiceError):
-    """A sound device cannot be used just now."""
-
-
-class Device(NamedTuple):
-    index: int  # type: ignore[assignment]
-    name: str
-    rate_hz: int
-    channels: int
 
 
 class SoundThread:
@@ -85,44 +74,19 @@ def rescan() -> None:
 
 
 def devices(kind: str) -> list[Device]:
-    """Those for "input" or "output", the one to use by default first."""
+    """Those for "input" or "output"."""
     sounddevice = library()
-    found = [
+    return [
         Device(
             entry["index"],
             entry["name"],
             round(entry["default_samplerate"]),
             count if count < PLUGIN_CHANNELS else 2,
+            entry["index"] == sounddevice.default.device[kind],
         )
         for entry in sounddevice.query_devices()
         if (count := entry[f"max_{kind}_channels"]) and entry["hostapi"] == sounddevice.default.hostapi
     ]
-    default = sounddevice.default.device[kind]
-    # With no sound server, ALSA's "default" is whichever card comes first, so it names no one microphone.
-    wants_card = kind == "input" and not any(device.name in ("pulse", "pipewire") for device in found)
-    return sorted(
-        found, key=lambda device: (wants_card and "(hw:" not in device.name, device.index != default)
-    )
-
-
-def lasting_name(name: str) -> str:
-    """Without the card's number, which changes when it is plugged in again."""
-    return re.sub(r" \(hw:\d+,\d+\)$", "", name)
-
-
-def choose(found: list[Device], name: str | None, noun: str, *, exactly: bool = False) -> Device:
-    if name is None and found:
-        return found[0]
-    if name is None:
-        raise SoundError(f"No {noun} was found.")
-    matches = [device for device in found if name in (device.name, lasting_name(device.name))]
-    if not matches and not exactly:
-        matches = [device for device in found if name.casefold() in device.name.casefold()]
-    if not matches:
-        raise SoundError(f"No {noun} named {name!r} was found.")
-    if len(matches) > 1:
-        raise SoundError(f"{name!r} fits more than one {noun}: {', '.join(repr(d.name) for d in matches)}.")
-    return matches[0]
 
 
 def silence_libraries() -> int:
