@@ -71,12 +71,13 @@ def _rescue(store: Store, rescued: Store) -> int:
 def _readable_rows(source: sqlite3.Connection, file_bytes: int) -> Iterator[rows.Row]:
     """Asks for each row by its number, since a scan would end at the first bad page."""
     sql = f"SELECT {rows.COLUMNS} FROM {rows.current_table(source)} WHERE rowid = ?"
+    decoder = rows.Decoder()
     last = max(file_bytes // SMALLEST_TRACE_BYTES, FEWEST_ROWIDS_TRIED)
     for first in range(0, last, PAGE_ROWS):
         source.execute("BEGIN")
         for rowid in range(first, first + PAGE_ROWS):
             with suppress(*READING_ERRORS):
-                if (row := source.execute(sql, [rowid]).fetchone()) and rows.to_record(row):
+                if (row := source.execute(sql, [rowid]).fetchone()) and decoder.record(row):
                     yield row
         source.rollback()
         with suppress(*READING_ERRORS):

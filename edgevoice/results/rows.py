@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-import msgspec
-
 from edgevoice.results.record import Record
 
 Row = Sequence[Any]  # a record's fields, its id, and its rowid
@@ -19,8 +17,6 @@ INSERT = (
     f"INSERT INTO results ({COLUMNS}) SELECT {', '.join('?' * (ID + 1))}"
     f" WHERE ?{ID + 1} NOT IN (SELECT id FROM erased) ON CONFLICT (id) DO NOTHING"
 )
-
-_decode_measures = msgspec.json.Decoder(dict[str, float | None]).decode
 
 
 def current_table(database: sqlite3.Connection) -> str:
@@ -40,21 +36,27 @@ def to_row(record: Record, result_id: str) -> Row:
     return values
 
 
-def to_measures(cell: Any) -> dict[str, float | None] | None:
-    """None if the cell is damaged."""
-    try:
-        return _decode_measures(cell)
-    except (msgspec.MsgspecError, TypeError, ValueError):
-        return None
+class Decoder:
+    """Turns rows back into values, checking every type. What is damaged gives None."""
 
+    def __init__(self) -> None:
+        import msgspec  # late, as a kiosk only writes
 
-def to_record(row: Row) -> Record | None:
-    """None if the row is damaged."""
-    values = list(row[:ID])
-    values[MEASURES] = to_measures(values[MEASURES])
-    try:
-        record = msgspec.convert(values, Record, strict=False)
-        datetime.fromisoformat(record.time)
-    except (msgspec.ValidationError, ValueError):
-        return None
-    return record
+        self._decode_measures = msgspec.json.Decoder(dict[str, float | None]).decode
+        self._convert, self._faults = msgspec.convert, (msgspec.MsgspecError, TypeError, ValueError)
+
+    def measures(self, cell: Any) -> dict[str, float | None] | None:
+        try:
+            return self._decode_measures(cell)
+        except self._faults:
+            return None
+
+    def record(self, row: Row) -> Record | None:
+        values = list(row[:ID])
+        values[MEASURES] = self.measures(values[MEASURES])
+        try:
+            record = self._convert(values, Record, strict=False)
+            datetime.fromisoformat(record.time)
+        except self._faults:
+            return None
+        return record

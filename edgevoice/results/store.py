@@ -73,9 +73,9 @@ class Store:
 
     def records(self, selection: Selection = EVERYTHING) -> Iterator[Record]:
         """Oldest first. A damaged result is passed over, and reported after the last."""
-        is_damaged = False
+        decoder, is_damaged = rows.Decoder(), False
         for page in self.pages(selection):
-            records = [record for row in page if (record := rows.to_record(row))]
+            records = [record for row in page if (record := decoder.record(row))]
             is_damaged |= len(records) < len(page)
             yield from records
         if is_damaged:
@@ -100,9 +100,10 @@ class Store:
     def measure_names(self, selection: Selection = EVERYTHING) -> list[str]:
         """Of every measure that any of these results has, in the order of first use."""
         names: dict[str, object] = {}
+        decoder = rows.Decoder()
         for page in self.pages(selection, "time, measures"):
             for _, measures, _ in page:
-                names |= rows.to_measures(measures) or {}
+                names |= decoder.measures(measures) or {}
         return list(names)
 
     def counts(self, selection: Selection = EVERYTHING) -> list[dict[str, Any]]:
@@ -118,9 +119,10 @@ class Store:
     def unsent(self, limit: int = 100) -> list[tuple[str, Record]]:
         """The ids and results that wait for the broker, in the order in which they were saved."""
         sql = f"SELECT {rows.COLUMNS} FROM unsent JOIN results USING (id) ORDER BY position"
+        decoder = rows.Decoder()
         with reading(self.path) as database:
             found = (
-                (row[rows.ID], record) for row in database.execute(sql) if (record := rows.to_record(row))
+                (row[rows.ID], record) for row in database.execute(sql) if (record := decoder.record(row))
             )
             return list(islice(found, limit))
 
