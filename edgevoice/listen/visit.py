@@ -16,7 +16,7 @@ from edgevoice.model import Model
 from edgevoice.results.codes import parse_participant
 from edgevoice.take import Refusal, Take
 from edgevoice.take.judge import judge
-from edgevoice.take.reasons import ADVICE, SPOILED_VOWEL, refuse
+from edgevoice.take.reasons import ADVICE, refuse
 from edgevoice.take.segmenter import LIVE, WHOLE_VOWEL_S, Segment, Segmenter
 
 FULL_VOWEL_S = 3.0  # what the page asks for
@@ -355,7 +355,7 @@ class Listener:
         is_word = segment.duration_s < LONGEST_WORD_S and segment.start_s - self._talk_end_s < TALK_PAUSE_S
         is_invited = self._visit is not None and self._visit.by_touch
         is_voiceless = is_invited and judged.reason in VOICELESS and segment.duration_s >= WHOLE_VOWEL_S
-        if (judged.reason in SPOILED_VOWEL or is_voiceless) and not is_word:
+        if (judged.is_attempt or is_voiceless) and not is_word:
             return True
         self._talk_end_s = segment.end_s
         return False

@@ -77,6 +77,7 @@ class Refusal(NamedTuple):
 
     reason: str  # a stable code
     message: str  # what to do
+    is_attempt: bool = False  # somebody tried to hold a vowel; otherwise it was a stray sound, or none
 
 
 def _centred(take: Take) -> Take:

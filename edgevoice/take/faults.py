@@ -1,10 +1,11 @@
-"""Damage that recording does to a waveform."""
+"""Damage that recording does to a waveform, and the part of the waveform that it spares."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from edgevoice.arrays import Samples
+from edgevoice.arrays import Indices, Samples
 from edgevoice.take.contour import runs
 
 _STEP = 0.004  # of the peak's height
@@ -12,64 +13,122 @@ _STEPS = 80
 # For exact flat tops, and for tops that a later filter has rippled: the steps that a top spans, the steps
 # under it that it is compared with, and the least share of all samples in it.
 _FLAT_TOPS = ((2, 14, 0.003), (8, 24, 0.02))
+_COARSE_TOP_SHARE = 0.015  # where one step of the converter is wider than a flat top, as on a telephone line
+_DENSE_TOPS = 4
+_WRAP_SHARE, _LESSER_SHARE = 0.7, 0.55  # of the waveform's range, from one sample to the next
+_FEWEST_WRAPS = 2
 _DROPOUT_S = 0.001
 _FEWEST_DROPOUT_SAMPLES = 8
 _STILL_PER_S = 1.0  # of the waveform's range; a voice moves hundreds of times faster
 _SURROUNDINGS_S = 0.02  # a whole period of any voice
 _ABRUPT_SHARE = 0.1  # of the waveform's range
+_SHORTEST_BREAK_S, _FADED_SHARE = 0.03, 0.05  # of a break in the voice, and the range of its edges
 _SPLICE_RATIO = 20  # the clicks of a real mouth stay under it
 _COARSE_LEVELS = 24
 _FINE_LEVELS = 200
+_NOWHERE: Indices = np.empty(0, np.intp)
 
 
-def is_clipped(centred: Samples) -> bool:
-    """Whether samples pile up near either extreme, at whatever level it lies."""
-    for peak in (centred.max(), centred.min()):
-        limit = peak * (1 - _STEPS * _STEP)
-        near = centred[centred > limit] if peak > 0 else centred[centred < limit]
-        steps_down = ((1 - near / peak) / _STEP).astype(np.intp)
-        above = np.cumsum(np.bincount(steps_down + 1, minlength=_STEPS + 1))
-        for width, under, least_share in _FLAT_TOPS:
-            top = int(np.argmax(above[width : _STEPS - under] - above[: _STEPS - under - width]))
-            pile = above[top + width] - above[top]
-            # Rounded crests reach half of this share only if they all have the very same height.
-            if pile > least_share * len(centred) and pile > 0.55 * above[top + width + under]:
-                return True
-    return False
+class Damage(NamedTuple):
+    reason: str
+    intact: slice  # the longest stretch without it
+    may_be_tone: bool = True  # a square wave has flat tops, and a train of pulses has gaps
 
 
-def _level_count(samples: Samples) -> float:
+def damage(samples: Samples, rate: int) -> str | None:
+    """The reason code for what is wrong with samples that hold no DC, if anything is."""
+    found = find_damage(samples, rate, slice(0, len(samples)))
+    return found.reason if found else None
+
+
+def find_damage(samples: Samples, rate: int, kept: slice) -> Damage | None:
+    """Damage to the `kept` part of a sound, or a gap anywhere in it, which may have set what is kept."""
+    own, steps = samples[kept], np.diff(samples)
+    own_steps = steps[kept.start : kept.stop - 1]
+    lowest, highest = float(own.min()), float(own.max())
+    levels = _level_count(own_steps, highest - lowest)
+    if levels < _COARSE_LEVELS:  # rounding to whole steps alone would make it sound hoarse
+        return Damage("silence", slice(0, 0))
+    wraps = _wraps(own_steps, highest - lowest)
+    overloads = np.concatenate([_flat_tops(own, highest), _flat_tops(own, lowest), wraps])
+    if len(overloads):
+        may_be_tone = not 0 < len(wraps) < len(own) / 4  # a high one leaps at every other sample
+        return Damage("clipping", _longest_between(kept.start + overloads, kept), may_be_tone)
+    losses = kept.start + _splices(own_steps, rate), _gaps(samples, steps, rate, highest - lowest, levels)
+    if any(map(len, losses)):
+        return Damage("dropout", _longest_between(np.concatenate(losses), kept))
+    return None
+
+
+def _longest_between(positions: Indices, within: slice) -> slice:
+    ends = np.sort(np.append(positions.clip(within.start, within.stop), (within.start, within.stop)))
+    at = int(np.diff(ends).argmax())
+    return slice(int(ends[at]), int(ends[at + 1]))
+
+
+def _level_count(steps: Samples, whole_range: float) -> float:
     """How many steps of the converter the waveform spans, going by a stretch from its middle."""
-    middle = len(samples) // 2
-    steps = np.abs(np.diff(samples[max(0, middle - 2000) : middle + 2000]))
-    steps = steps[steps > 0]
-    return float(np.ptp(samples)) / float(steps.min()) if len(steps) else math.inf
+    middle = len(steps) // 2
+    sizes = np.abs(steps[max(0, middle - 2000) : middle + 2000])
+    sizes = sizes[sizes > 0]
+    return whole_range / float(sizes.min()) if len(sizes) else math.inf
 
 
-def is_too_faint(samples: Samples) -> bool:
-    """Whether rounding to whole steps alone makes it sound hoarse."""
-    return _level_count(samples) < _COARSE_LEVELS
+def _flat_tops(samples: Samples, peak: float) -> Indices:
+    """The samples that pile up near one extreme, at whatever level it lies."""
+    limit = peak * (1 - _STEPS * _STEP)
+    near = np.flatnonzero(samples > limit if peak > 0 else samples < limit)
+    steps_down = ((1 - samples[near] / peak) / _STEP).astype(np.intp)
+    above = np.cumsum(np.bincount(steps_down + 1, minlength=_STEPS + 1))
+    is_coarse = np.count_nonzero(np.diff(above)) < _STEPS // 4
+    for width, under, least_share in _FLAT_TOPS:
+        top = int(np.argmax(above[width : _STEPS - under] - above[: _STEPS - under - width]))
+        pile = above[top + width] - above[top]
+        least = max(least_share, is_coarse * _COARSE_TOP_SHARE) * len(samples)
+        # Rounded crests reach half of this share only if they all have the very same height.
+        if pile > least and pile > 0.55 * above[top + width + under]:
+            flat = near[steps_down < top + width]
+            # A crest that touches the top now and then does no harm.
+            is_dense = flat[_DENSE_TOPS:] - flat[:-_DENSE_TOPS] < _DENSE_TOPS / _FLAT_TOPS[0][2]
+            return np.append(flat[_DENSE_TOPS:][is_dense], flat[:-_DENSE_TOPS][is_dense])
+    return _NOWHERE
 
 
-def is_spliced(samples: Samples, rate: int) -> bool:
-    """Whether there is a jump far sharper than any glottal pulse, as where a block is simply missing."""
-    sharpness = np.abs(np.diff(samples, 4))
+def _wraps(steps: Samples, whole_range: float) -> Indices:
+    """Where an overflowing integer has thrown the waveform from one extreme to the other."""
+    least = _WRAP_SHARE * whole_range
+    if not min(steps.max(), -steps.min()) > least:  # a sawtooth leaps one way only
+        return _NOWHERE
+    sizes = np.abs(steps)
+    leaps = np.flatnonzero(sizes > least)
+    # In a whole waveform, the larger a step the rarer it is.
+    lesser = int(np.count_nonzero(sizes > _LESSER_SHARE * whole_range)) - len(leaps)
+    return leaps if len(leaps) >= max(_FEWEST_WRAPS, lesser) else _NOWHERE
+
+
+def _splices(steps: Samples, rate: int) -> Indices:
+    """A jump far sharper than any glottal pulse, as where a block is simply missing."""
+    sharpness = np.abs(np.diff(steps, 3))
     at, reach = int(sharpness.argmax()), round(_SURROUNDINGS_S * rate)
     if not reach <= at < len(sharpness) - reach:
-        return False
+        return _NOWHERE
     around = max(sharpness[at - reach : at - 8].max(), sharpness[at + 8 : at + reach].max())
-    return bool(sharpness[at] > _SPLICE_RATIO * around)
+    return np.array([at]) if sharpness[at] > _SPLICE_RATIO * around else _NOWHERE
 
 
-def has_gap(samples: Samples, rate: int) -> bool:
-    """Whether the waveform stops dead and starts again, as where a driver fills in for a lost block."""
-    steps, whole_range = np.diff(samples), np.ptp(samples)
-    still = np.abs(steps, out=steps) <= whole_range * _STILL_PER_S / rate
+def _gaps(samples: Samples, steps: Samples, rate: int, whole_range: float, levels: float) -> Indices:
+    """Where the waveform stops dead and starts again, as when a driver fills in for a lost block."""
+    still = np.abs(steps) <= whole_range * _STILL_PER_S / rate
     reach, shortest = round(_SURROUNDINGS_S * rate), max(_FEWEST_DROPOUT_SAMPLES, round(_DROPOUT_S * rate))
+    gaps = [_NOWHERE]
     for start, end in runs(still, shortest=shortest):
-        sides = samples[max(0, start - reach) : start + 1], samples[end : end + reach]
-        is_abrupt = min(np.ptp(side) for side in sides) > _ABRUPT_SHARE * whole_range
         # A coarse recording repeats values by itself, though not for a whole period.
-        if is_abrupt and (end - start >= reach or _level_count(samples) > _FINE_LEVELS):
-            return True
-    return False
+        if end - start < reach and levels <= _FINE_LEVELS:
+            continue
+        before, after = samples[max(0, start - reach) : start + 1], samples[end : end + reach]
+        if min(np.ptp(before), np.ptp(after)) <= _ABRUPT_SHARE * whole_range:
+            continue
+        edges = max(np.ptp(before[-shortest:]), np.ptp(after[:shortest]))
+        if end - start < _SHORTEST_BREAK_S * rate or edges > _FADED_SHARE * whole_range:
+            gaps.append(np.arange(start, end + 1))
+    return np.concatenate(gaps)

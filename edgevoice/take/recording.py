@@ -13,7 +13,6 @@ from edgevoice.audio.samples import marked
 from edgevoice.limits import Limits
 from edgevoice.take import Refusal, Take
 from edgevoice.take.judge import SHORTEST_S, judge, refuse_outright, refuse_without_sounds
-from edgevoice.take.reasons import SPOILED_VOWEL
 from edgevoice.take.segmenter import RECORDED, WHOLE_VOWEL_S, Segment, Segmenter
 
 MOST_SOUNDS = 200
@@ -46,7 +45,7 @@ def find_takes(audio: Audio, limits: Limits) -> Sequence[Take | Refusal]:
             refusals.append(outcome)
     if takes:
         return sorted(takes, key=lambda take: take.start_s)
-    return [min(refusals, key=lambda each: (each.reason not in SPOILED_VOWEL, each.reason == "silence"))]
+    return [min(refusals, key=lambda each: (not each.is_attempt, each.reason == "silence"))]
 
 
 def cut_take(audio: Audio, limits: Limits) -> Take | Refusal:
