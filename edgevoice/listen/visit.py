@@ -15,6 +15,7 @@ from edgevoice.listen.words import SENTENCES
 from edgevoice.model import Model
 from edgevoice.results.codes import parse_participant
 from edgevoice.take import Refusal, Take
+from edgevoice.take.endpointer import END_DELAY_S
 from edgevoice.take.judge import judge
 from edgevoice.take.reasons import ADVICE, refuse
 from edgevoice.take.segmenter import LIVE, WHOLE_VOWEL_S, Segment, Segmenter
@@ -203,7 +204,8 @@ class Listener:
     def _step_view(self, visit: Visit) -> View:
         step, tries, remaining_s = visit.steps[0], visit.tries, visit.deadline_s - self.now_s
         is_muted = self._has_page and self._mute.is_muted and step in ("listening", "reading")
-        is_unheard = self.now_s - visit.asked_at_s > UNHEARD_S and not (tries.count or is_muted)
+        is_quiet = self._segmenter is not None and self.now_s - self._segmenter.settled_s < END_DELAY_S
+        is_unheard = is_quiet and not is_muted and self.now_s - visit.asked_at_s > UNHEARD_S
         is_warned = step != "listening" and remaining_s <= min(WARNING_S, self._settings.silence_s)
         return View(
             step,
@@ -339,6 +341,8 @@ class Listener:
         is_vowel = isinstance(judged, Take) and (not is_reading or judged.duration_s >= CLEAR_VOWEL_S)
         if isinstance(judged, Take) and is_vowel and visit.tries.is_another_voice(judged):
             return self._end(is_shown=False) + self._hear_newcomer(segment, judged)
+        if visit.steps[0] == "choice" and is_vowel and self._starts_by_voice:  # there may be nothing to touch
+            visit.steps[0] = "listening"
         if visit.steps[0] == "listening":
             is_try = self._is_try(segment, judged)
             return (

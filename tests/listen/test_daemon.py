@@ -8,7 +8,9 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import threading
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -18,7 +20,7 @@ import edgevoice
 import support
 import synthetic
 from edgevoice.listen.events import Status, View
-from edgevoice.listen.outputs import Output, Outputs, Wiring
+from edgevoice.listen.outputs import Output, Outputs, Wiring, lights
 from edgevoice.listen.outputs.lights import Lights
 from edgevoice.listen.settings import Config, GpioSettings
 from edgevoice.model import find_model
@@ -214,6 +216,17 @@ def test_the_button_and_lights(monkeypatch):
     panel.handle(View("away"))
     until(lambda: pins.pin(22).state)
     panel.close()
+
+
+def test_the_headers_chip_is_found_by_its_label(monkeypatch, tmp_path):
+    labels = {0: "gpio-brcmstb@107d508500", 15: "pinctrl-rp1"}
+    for chip in labels:
+        (tmp_path / f"gpiochip{chip}").touch()
+    lgpio = Mock(error=OSError, gpiochip_open=int, gpio_get_chip_info=lambda chip: [0, 54, "", labels[chip]])
+    monkeypatch.setitem(sys.modules, "lgpio", lgpio)
+    monkeypatch.setitem(sys.modules, "gpiozero.pins.lgpio", Mock(LGPIOFactory=dict))
+    monkeypatch.setattr(lights, "DEVICES", tmp_path)
+    assert lights._header_pins() == {"chip": 15}
 
 
 def test_a_button_stops_visits_starting_by_voice_unless_it_is_broken(listen):

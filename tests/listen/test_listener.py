@@ -141,6 +141,22 @@ def test_on_the_page_a_retake_counts_only_once_it_is_chosen(scripted):
     assert scores(fed(listener, VOWEL)) == [1.75]
 
 
+def test_a_page_that_starts_by_voice_takes_a_retake_by_voice(scripted):
+    scripted(0.5, 3)
+    listener = Listener(Scripted(), VisitSettings(), starts_by_voice=True, has_page=True)
+    assert scores(fed(listener, room(1), VOWEL, VOWEL)) == [1.75]
+
+
+def test_hearing_nothing_gets_a_hint_but_not_while_a_sound_waits_to_be_judged(scripted):
+    listener = scripted("clipping", has_page=True)
+    fed(listener, room(4.5))
+    assert listener.view().hint == "silence"
+    fed(listener, SCRAP[: 2 * RATE])
+    assert listener.view().hint is None
+    fed(listener, room(5))
+    assert (listener.view().advice, listener.view().hint) == ("clipping", "silence")
+
+
 def test_on_the_page_time_running_out_is_warned_of_and_can_be_put_off(scripted):
     listener = scripted(0.5, has_page=True)
     fed(listener, VOWEL, room(12))

@@ -16,8 +16,10 @@ from axe_playwright_python.sync_playwright import Axe
 from matplotlib.image import imread
 from playwright.sync_api import expect
 
+import edgevoice
 import support
 import synthetic
+from edgevoice import blob
 from edgevoice.listen.events import View
 from edgevoice.listen.outputs import Outputs, Wiring
 from edgevoice.listen.outputs.touchscreen import Touchscreen
@@ -90,6 +92,20 @@ def test_a_visit_by_touch(listen, tab):
     says(tab, "idle.heading")
     assert stored.code not in tab.content()
     assert all(url.startswith(daemon.url) for url in requests)
+
+
+@pytest.mark.parametrize(("threshold", "outcome"), [(100, "borderline"), (-100, "pathological")])
+def test_borderline_says_so_and_being_unsure_softens_no_referral(listen, tab, tmp_path, threshold, outcome):
+    data = edgevoice.load_model("gmm-hos").data
+    settings = {**data.settings, "borderline_band": [-200, threshold]}
+    unsure = data._replace(settings=settings, threshold=threshold, uncertain_band=(-200, 200))
+    (tmp_path / "unsure.evm").write_bytes(blob.encode(unsure))
+    daemon = opened(listen, tab, 'model = "unsure.evm"\n[visit]\nmax_takes = 1\nstart_by_voice = true')
+    daemon.send(pcm(spoken(room_s=1.1)))
+    result = daemon.next("result")
+    assert (result["uncertain"], result["message"]) == (True, WORDS[f"{outcome}.text"])
+    says(tab, f"{outcome}.heading")
+    expect(tab.locator("#text")).to_have_text(WORDS[f"{outcome}.text"])
 
 
 def test_by_keyboard_with_no_voice_then_a_frozen_and_a_stopped_daemon(listen, tab):
