@@ -1,20 +1,23 @@
 """The kiosk's side of the store: it waits for nothing long, gives a code only when safe, and tries again."""
 
+import json
 import os
 import sqlite3
+import subprocess
+import sys
 import time
 from contextlib import closing
 
 import pytest
+import soundfile
 
 import support
-from benchmarks import kills
 from edgevoice.listen.outputs import archive as archive_module
 from edgevoice.listen.outputs.archive import Archive
 from edgevoice.listen.settings import load_config
 from edgevoice.machine import utc_text
 from edgevoice.results.store import Store
-from kiosk_rig import record, until
+from kiosk_rig import RATE, record, spoken, until
 from store_rig import store_of, visit_of
 
 
@@ -100,12 +103,14 @@ def test_audio_expires_even_when_the_store_cannot_be_opened(archive, tmp_path):
 
 
 def test_a_replay_that_could_not_save_exits_1(tmp_path):
-    kills.many_visits(tmp_path / "a.wav", 1)
+    soundfile.write(tmp_path / "a.wav", spoken(), RATE)
     words = "listen", "--input", tmp_path / "a.wav", "--store", tmp_path / "a.wav" / "results.db"
     assert "Not saved" in support.run_edgevoice(*words, status=1).stdout
 
 
-def test_kills_at_random_moments_lose_no_result_whose_code_was_shown(tmp_path):
-    tally = kills.kill_repeatedly(tmp_path, kills.many_visits(tmp_path / "visits.wav"), 12)
-    assert tally.codes_shown >= 11
-    assert tally.codes_lost == 0
+def test_kills_at_random_moments_lose_no_result_whose_code_was_shown():
+    tally = json.loads(
+        subprocess.check_output([sys.executable, "-m", "benchmarks.kills", "30"], cwd=support.ROOT)
+    )
+    assert tally["codes_shown"] >= 28
+    assert tally["lost"] == 0
