@@ -19,9 +19,9 @@ from edgevoice.audio import Audio
 from edgevoice.audio.samples import split_channels
 from edgevoice.cli.listen import ready_model
 from edgevoice.listen.events import Block, VisitEnded
+from edgevoice.listen.listener import Listener
 from edgevoice.listen.settings import Config, VisitSettings
 from edgevoice.listen.sound.microphone import BLOCK_S
-from edgevoice.listen.visit import Listener
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 rig = import_module("kiosk_rig")

@@ -22,9 +22,9 @@ from edgevoice.cli.main import main
 from edgevoice.core import pitch
 from edgevoice.features import DynamicSettings, MfccSettings, extract
 from edgevoice.listen.events import Block, InputEnded, TakeJudged
+from edgevoice.listen.listener import Listener
 from edgevoice.listen.settings import VisitSettings
 from edgevoice.listen.sound.replay import Replay
-from edgevoice.listen.visit import Listener
 from edgevoice.measures.table import MEASURES
 from edgevoice.screening import Screening
 from not_vowels import RATE, with_room

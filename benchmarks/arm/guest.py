@@ -10,9 +10,9 @@ import edgevoice
 from benchmarks.timing import real_vowel
 from edgevoice.audio import Audio
 from edgevoice.listen.events import Block
+from edgevoice.listen.listener import Listener
 from edgevoice.listen.settings import VisitSettings
 from edgevoice.listen.sound.microphone import BLOCK_S
-from edgevoice.listen.visit import Listener
 from edgevoice.model import built_in_names
 
 MICROPHONE_RATE, IDLE_S = 48000, 2

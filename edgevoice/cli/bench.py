@@ -17,9 +17,9 @@ from edgevoice.audio import Audio
 from edgevoice.core import library
 from edgevoice.demo_vowel import demo_vowel
 from edgevoice.listen.events import Block
+from edgevoice.listen.listener import Listener
 from edgevoice.listen.settings import VisitSettings
 from edgevoice.listen.sound.microphone import BLOCK_S
-from edgevoice.listen.visit import Listener
 from edgevoice.model import load_model
 from edgevoice.text import json_line, printable
 

@@ -16,13 +16,13 @@ from edgevoice.limits import MAX_CHANNELS
 from edgevoice.listen.daemon import Daemon
 from edgevoice.listen.events import Command, Input
 from edgevoice.listen.health import Health
+from edgevoice.listen.listener import Listener
 from edgevoice.listen.outputs import Outputs, Wiring
 from edgevoice.listen.outputs.archive import Archive
 from edgevoice.listen.outputs.console import Console
 from edgevoice.listen.settings import Config, load_config
 from edgevoice.listen.sound.microphone import Microphone
 from edgevoice.listen.sound.portaudio import SoundThread, silence_libraries
-from edgevoice.listen.visit import Listener
 from edgevoice.listen.words import load_words
 from edgevoice.model import Model, load_model
 

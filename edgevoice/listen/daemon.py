@@ -23,11 +23,12 @@ from edgevoice.listen.events import (
     VisitEnded,
     VisitStarted,
 )
+from edgevoice.listen.listener import Listener
 from edgevoice.listen.outputs import Outputs
 from edgevoice.listen.outputs.archive import Archive
 from edgevoice.listen.settings import VisitSettings
 from edgevoice.listen.systemd import Supervisor
-from edgevoice.listen.visit import WARNING_S, Listener
+from edgevoice.listen.visit import WARNING_S
 from edgevoice.model import Model
 from edgevoice.wording import outcome_of
 

@@ -12,10 +12,9 @@ import support
 import synthetic
 from edgevoice.assessment import ScoredTake
 from edgevoice.audio import Audio
-from edgevoice.listen import visit
 from edgevoice.listen.events import Block, TakeJudged, VisitEnded, VisitStarted
+from edgevoice.listen.listener import Listener
 from edgevoice.listen.settings import VisitSettings
-from edgevoice.listen.visit import Listener
 from edgevoice.listen.words import load_words
 from edgevoice.model import Model
 from edgevoice.results.codes import new_participant
@@ -23,6 +22,7 @@ from edgevoice.scorers import Score
 from edgevoice.take import Take
 from edgevoice.take.judge import judge
 from edgevoice.take.reasons import refuse
+from edgevoice.wording import wording
 from kiosk_rig import OTHER_PERSON, spoken
 
 RATE = 16000
@@ -78,7 +78,7 @@ def scripted(monkeypatch):
                 take.snr_db = 30 + verdict
             return take
 
-        monkeypatch.setattr(visit, "judge", judge_by_script)
+        monkeypatch.setattr("edgevoice.listen.listener.judge", judge_by_script)
         starts_by_voice = by_voice and not has_page
         listener = Listener(
             Scripted(), VisitSettings(**settings), starts_by_voice=starts_by_voice, has_page=has_page
@@ -328,3 +328,30 @@ def real(data, name, tries=1):
 
 def test_a_patient_whose_voice_breaks_gets_one_result(data):
     assert len(only(VisitEnded, replayed(*real(data, "NYU1029")))) == 1
+
+
+@pytest.mark.parametrize(("tries", "gap_s"), [(3, 1), (2, 1), (2, 25)])
+def test_with_no_page_somebody_who_keeps_trying_gets_an_outcome(scripted, tries, gap_s):
+    listener = scripted(*["too_short"] * tries)
+    (ended,) = only(VisitEnded, fed(listener, *[VOWEL, room(gap_s)] * tries, room(10)))
+    assert (ended.result.reason, ended.failures, ended.is_shown) == ("too_short", tries, True)
+    assert "If you cannot hold one" in wording("unusable", ended.result.reason).advice
+
+
+def test_a_scrap_is_asked_for_again_and_gives_way_to_a_whole_vowel(scripted):
+    listener = scripted(-5, 3, max_takes=1)
+    take = fed(listener, SCRAP)[-1]
+    assert (take.result.uncertain, take.asks_again, listener.view().advice) == (True, True, "too_short")
+    assert scores(fed(listener, VOWEL)) == [3]
+
+
+@pytest.mark.parametrize(("score", "decision"), [(-5, "unusable"), (5, "pathological")])
+def test_scraps_alone_give_no_pass_and_soften_no_referral(scripted, score, decision):
+    assert fed(scripted(*[score] * 3), np.tile(SCRAP, 3))[-1].result.decision == decision
+
+
+@pytest.mark.parametrize("name", ["PT066", "NYU1015"])
+def test_the_sickest_voices_get_a_verdict_and_no_blame_on_the_room(data, name):
+    events = replayed(*real(data, name, tries=3))
+    assert [take.result.reason for take in only(TakeJudged, events)] == [None] * 3
+    assert only(VisitEnded, events)[0].result.decision == "pathological"

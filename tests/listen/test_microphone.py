@@ -115,7 +115,7 @@ OVERFLOW = """
 import time
 import edgevoice
 from edgevoice.listen import settings as config
-from edgevoice.listen import visit as listener
+from edgevoice.listen import listener
 from edgevoice.listen.sound import microphone
 
 microphone.BUFFER_S = 1.0

@@ -182,3 +182,15 @@ def test_a_typed_number_and_a_yes_then_a_scanned_card_and_a_no(booth):
     kiosk.shows("normal.heading")
     found = [(record.participant, record.lasting_change, record.decision) for record in kiosk.stored()]
     assert found == [(typed, True, "normal"), (scanned, False, "normal")]
+
+
+def test_a_faint_vowel_is_asked_to_come_closer_and_a_short_one_to_last_or_be_checked(booth):
+    kiosk = booth("max_failures = 2")
+    kiosk.start()
+    kiosk.say(vowel() / 300)
+    kiosk.shows("advice.silence")
+    kiosk.say(vowel(0.5))
+    kiosk.shows("advice.too_short")
+    kiosk.say(vowel(0.5))
+    kiosk.shows("unusable.heading", "cause.vowel")
+    assert [record.reason for record in kiosk.stored()] == ["too_short"]
