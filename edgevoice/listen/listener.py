@@ -163,6 +163,8 @@ class Listener:
         """The recording is over, and a sound that reaches its end is whole."""
         segmenter, self._segmenter = self._segmenter, None
         events = self._hear_all(segmenter.finish() if segmenter else [])
+        if self._visit and self._visit.may_be_talk:
+            self._visit = None
         return events + self._end_sentence(math.inf) + self.end_visit()
 
     def lose_input(self) -> list[Event]:

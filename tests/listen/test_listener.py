@@ -173,9 +173,10 @@ def test_talk_neither_starts_a_visit_nor_keeps_one_open(scripted):
     assert [type(event) for event in events] == [VisitStarted, TakeJudged, VisitEnded]
 
 
-def test_loud_talk_that_passes_for_one_spoiled_vowel_leaves_no_record(scripted):
+@pytest.mark.parametrize("then_s", [1, 31])
+def test_loud_talk_that_passes_for_one_spoiled_vowel_leaves_no_record(scripted, then_s):
     listener = scripted("clipping")
-    assert not only(VisitEnded, fed(listener, VOWEL, room(31)) + listener.end_input())
+    assert not only(VisitEnded, fed(listener, VOWEL, room(then_s)) + listener.end_input())
 
 
 def test_after_a_touch_a_whisper_is_a_try(scripted):
