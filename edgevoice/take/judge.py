@@ -97,6 +97,8 @@ class Excerpt:
     def damage(self) -> Damage | None:
         """Its `intact` counts frames here, and is empty unless they are enough to screen."""
         body, kept = self.span(self.body), self.span(self.held, _GUARD_S)
+        if not body.start <= kept.start < body.stop:  # the longest unbroken stretch lies past a long break
+            body = self.span(self.held)
         within = slice(kept.start - body.start, kept.stop - body.start)
         found = find_damage(self.samples[body], self.rate, within)
         if not found:

@@ -66,6 +66,12 @@ def test_a_break_that_a_noise_gate_silences_is_no_dropout():
     assert cut(vowel(3, RATE) * ((from_middle_s - 0.04) / 0.03).clip(0, 1)).doubts == ()
 
 
+def test_the_held_part_may_lie_apart_from_the_longest_body():
+    knots_s = [0, 0.75, 0.8, 0.9, 0.95, 1.7, 1.75, 2.05, 2.1]
+    gains_db = np.interp(np.arange(3.4 * RATE) / RATE, knots_s, [0, 0, -17, -17, 0, 0, -17, -17, 0])
+    assert cut(vowel(3.4, RATE) * 10 ** (gains_db / 20)).span_s == pytest.approx((2.1, 3.4), abs=0.06)
+
+
 def test_bare_samples_can_be_checked():
     samples = vowel(1, RATE)
     assert damage(samples, RATE) is None
