@@ -18,10 +18,12 @@ from edgevoice.take import Refusal, Take
 from edgevoice.take.endpointer import END_DELAY_S
 from edgevoice.take.judge import judge
 from edgevoice.take.reasons import ADVICE, refuse
+from edgevoice.take.same_voice import is_same_voice
 from edgevoice.take.segmenter import LIVE, WHOLE_VOWEL_S, Segment, Segmenter
 
 SHORTEST_STRAY_S = 0.1
 LONGEST_BREATH_S = 20.0
+TAIL_GAP_S = 2.0  # a short last piece in the same voice may follow a longer break
 LONGEST_WORD_S, TALK_PAUSE_S = 0.8, 1.0
 CLEAR_VOWEL_S = 1.5  # no syllable of a sentence lasts so long
 # Held for a second after a touch, these are somebody's best try, as when they can only whisper.
@@ -34,13 +36,19 @@ class _Breath:
 
     start_s: float = -math.inf
     end_s: float = -math.inf
-    was_usable: bool = False
+    take: Take | None = None  # of its first piece, if that was usable
 
-    def goes_on_in(self, segment: Segment) -> bool:
-        return (
-            segment.start_s - self.end_s < LONGEST_BREAK_S
-            and segment.start_s - self.start_s < LONGEST_BREATH_S
-        )
+    def goes_on_in(self, segment: Segment, judged: Take | Refusal) -> bool:
+        """A usable vowel after a refused sound is a try of its own."""
+        gap_s, length_s = segment.start_s - self.end_s, self.end_s - self.start_s
+        if gap_s >= TAIL_GAP_S or length_s >= LONGEST_BREATH_S:
+            return False
+        if isinstance(judged, Refusal):
+            return gap_s < LONGEST_BREAK_S
+        if self.take is None:
+            return False
+        is_tail = 2 * segment.duration_s < length_s and is_same_voice(self.take, judged)
+        return gap_s < LONGEST_BREAK_S or is_tail
 
 
 class Listener:
@@ -267,8 +275,7 @@ class Listener:
             return []
         is_usable = isinstance(judged, Take)
         is_reading = visit is not None and visit.step == "reading"
-        # A usable vowel after a refused sound is a try of its own, and talk after the vowel may be reading.
-        if breath.goes_on_in(segment) and (breath.was_usable if is_usable else not is_reading):
+        if (is_usable or not is_reading) and breath.goes_on_in(segment, judged):
             return self._hear_rest_of_try(segment, judged)
         if visit is None:
             return self._hear_newcomer(segment, judged) if self._is_try(segment, judged) else []
@@ -302,7 +309,7 @@ class Listener:
         return [VisitStarted("voice"), *self._hear_try(self._open(by_touch=False), segment, judged)]
 
     def _hear_try(self, visit: Visit, segment: Segment, judged: Take | Refusal) -> list[Event]:
-        self._breath = _Breath(segment.start_s, segment.end_s, isinstance(judged, Take))
+        self._breath = _Breath(segment.start_s, segment.end_s, judged if isinstance(judged, Take) else None)
         return self._count(visit, segment, visit.tries.model.assess_takes([judged]), is_new_try=True)
 
     def _hear_rest_of_try(self, segment: Segment, judged: Take | Refusal) -> list[Event]:

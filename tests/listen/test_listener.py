@@ -210,6 +210,11 @@ def test_bystanders_can_neither_use_up_a_visit_nor_hold_it_for_ever(scripted):
     assert fed(listener, np.tile(VOWEL, 24))[-1].result.reason == "speech"
 
 
+@pytest.mark.parametrize(("tail", "results"), [(VOWEL, 1), (OTHER_VOWEL, 2)], ids=["same", "other"])
+def test_a_short_tail_after_a_longer_break_is_the_same_try_only_in_the_same_voice(scripted, tail, results):
+    assert len(scores(fed(scripted(3, 3), spoken(rate=RATE, duration_s=3), tail))) == results
+
+
 def test_a_touch_never_continues_another_persons_visit(scripted):
     listener = scripted(0.5, 3, by_voice=False)
     assert listener.start_visit() == [VisitStarted("touch")]
