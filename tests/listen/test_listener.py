@@ -188,7 +188,7 @@ def test_after_a_touch_a_whisper_is_a_try(scripted):
 @pytest.mark.parametrize("break_s", [0.3, 0.9])
 def test_a_break_in_the_voice_makes_one_try(scripted, script, break_s):
     listener, rest = scripted(*script), spoken(OTHER_PERSON, 1.2, RATE, room_s=0)
-    events = fed(listener, VOWEL[: round(1.9 * RATE)], room(break_s), rest, room(2)) + listener.end_input()
+    events = fed(listener, VOWEL[: round(1.9 * RATE)], room(break_s), rest, room(2)) + listener.end_visit()
     (ended,) = only(VisitEnded, events)
     assert ended.failures == (script[0] == "clipping")
     assert sum(take.is_try for take in only(TakeJudged, events)) == 1
