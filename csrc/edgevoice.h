@@ -169,10 +169,16 @@ typedef struct {
     float voicing_change_cost;
 } ev_pitch_plan;
 
-/* Tracks the period by normalised cross-correlation. track: [5][frame_count], holding
+/* Tracks the period by normalised cross-correlation. track: [6][frame_count], holding
  *   the period in samples (where unvoiced, the likeliest one), the correlation at that period,
- *   1 if voiced or else 0, the highest peak of the correlation at any lag, and the largest absolute sample. */
+ *   1 if voiced or else 0, the highest peak of the correlation at any lag, the largest absolute sample,
+ *   and the lag of that highest peak. */
 EV_API ev_status ev_pitch(const ev_pitch_plan *plan, const ev_grid *grid, float *track, ev_scratch *scratch);
+
+/* The highest peak of the same correlation, 0 to 1, within 3 samples of each of lags[frame_count]. So a track
+ * made at a low rate can be measured at a high one. A frame is as long as ev_pitch's. heights: [frame_count]. */
+EV_API ev_status ev_peak_near(const ev_pitch_plan *plan, const ev_grid *grid, const float *lags, float *heights,
+                              ev_scratch *scratch);
 
 typedef struct {
     int32_t window_samples;    /* at most fft->size / 2 */
@@ -185,9 +191,23 @@ typedef struct {
 } ev_harmonicity_plan;
 
 /* In each band, the normalised correlation of two windows one period apart. Each of periods[frame_count], in
- * samples, is first moved by up to one sample to where the windows agree best. harmonicity: [band][frame]. */
+ * samples, is first moved by up to one sample to where the windows agree best.
+ * harmonicity: [band_count + 1][frame_count]. Its last row holds the periods so moved. */
 EV_API ev_status ev_harmonicity(const ev_harmonicity_plan *plan, const ev_grid *grid, const float *periods,
                                 float *harmonicity, ev_scratch *scratch);
+
+enum { EV_WARP_TAPS = 32 };
+
+typedef struct {
+    int32_t phase_count;   /* 1 to 65536 */
+    const float *taps;     /* [phase_count][EV_WARP_TAPS]: row p reads (p + 0.5) / phase_count past tap 15 */
+    int32_t block_samples; /* 1 to 65536 */
+} ev_warp_plan;
+
+/* Plays the samples at a changing speed. Each sample of a block lies speeds[block] input samples, held between
+ * 1/4 and 4, after the last. Beyond the input lies silence. warped: [block_count][block_samples]. */
+EV_API ev_status ev_warp(const ev_warp_plan *plan, const float *samples, int32_t sample_count, const float *speeds,
+                         int32_t block_count, float *warped, ev_scratch *scratch);
 
 typedef struct {
     const float *periods; /* [frame_count], in samples; 0 where unvoiced */

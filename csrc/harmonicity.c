@@ -88,7 +88,9 @@ ev_status ev_harmonicity(const ev_harmonicity_plan *plan, const ev_grid *grid, c
         load_window_pair(plan, grid, first, whole, fraction, frames, packed);
         complex_fft(plan->fft, packed);
         separate_windows(plan->fft, packed, bins);
-        advance_late_window(bins, points, advance_late_window(bins, points, fraction));
+        vec step = advance_late_window(bins, points, fraction);
+        advance_late_window(bins, points, step);
+        store_some(harmonicity + (size_t)plan->band_count * frame_count + first, period + step, left);
         for (size_t band = 0; band < (size_t)plan->band_count; band++)
             store_some(harmonicity + band * frame_count + first, band_correlation(bins, plan->band_bins + 2 * band),
                        left);

@@ -6,10 +6,12 @@
 #define UNVOICED CANDIDATES
 #define STATES (CANDIDATES + 1)
 #define TAPS 8         /* on each side of a midpoint */
+#define NEAR_LAGS 24   /* around a known lag: a peak within NEAR_REACH of it, and the taps beyond that */
+#define NEAR_REACH 3
 #define ABSENT (-1e3f) /* the score of an empty place among the candidates */
 #define OCTAVES_PER_NEPER 1.44269504f
 
-enum { PERIOD, CORRELATION, VOICED, BEST_CORRELATION, PEAK };
+enum { PERIOD, CORRELATION, VOICED, BEST_CORRELATION, PEAK, BEST_LAG };
 
 /* One batch of frames. Candidates are sorted, best first. */
 typedef struct {
@@ -23,16 +25,22 @@ static vec centre_and_find_peak(vec *frame, int32_t length, vec mean) {
     return vmin(peak, splat(1e30f));
 }
 
-/* Fills correlation[-TAPS to lag_count), mirrored about lag zero. */
-static void normalised_correlation(const vec *frame, int32_t window, int32_t lag_count, vec *correlation) {
-    correlate_lags(frame, frame, window, lag_count, correlation);
-    vec energy = correlation[0], most = energy, scale = 1.0f / vsqrt(energy + 1e-30f);
+/* Divides by the sizes of what was compared: a window with `own_energy`, and those that start at frame + lag. */
+static void normalise(vec *correlation, int32_t lag_count, vec own_energy, const vec *frame, int32_t window,
+                      vec energy) {
+    vec most = energy, scale = 1.0f / vsqrt(own_energy + 1e-30f);
     for (int32_t lag = 0; lag < lag_count; lag++) {
         /* The running sum keeps the rounding errors of the loudest stretch that it has passed. */
         most = vmax(energy, most);
         correlation[lag] *= scale / vsqrt(vmax(energy, most * 1e-4f + 1e-30f));
         energy += frame[lag + window] * frame[lag + window] - frame[lag] * frame[lag];
     }
+}
+
+/* Fills correlation[-TAPS to lag_count), mirrored about lag zero. */
+static void normalised_correlation(const vec *frame, int32_t window, int32_t lag_count, vec *correlation) {
+    correlate_lags(frame, frame, window, lag_count, correlation);
+    normalise(correlation, lag_count, correlation[0], frame, window, correlation[0]);
     for (int lag = 1; lag <= TAPS; lag++) correlation[-lag] = correlation[lag];
 }
 
@@ -72,8 +80,10 @@ INLINE vec octaves_under_top(const ev_pitch_plan *plan, vec period) {
 }
 
 /* Returns the highest peak at any lag, within the range of pitches or not. */
-static vec find_candidates(const ev_pitch_plan *plan, const vec *correlation, candidates *restrict found) {
+static vec find_candidates(const ev_pitch_plan *plan, const vec *correlation, candidates *restrict found,
+                           vec *best_lag) {
     vec highest = {0}, offset;
+    *best_lag = splat(plan->longest_period);
     for (int place = 0; place < CANDIDATES; place++) {
         found->score[place] = splat(ABSENT);
         found->period[place] = splat(__builtin_sqrtf(plan->shortest_period * plan->longest_period));
@@ -83,6 +93,7 @@ static vec find_candidates(const ev_pitch_plan *plan, const vec *correlation, ca
         ivec is_peak = (at[0] > vmax(at[-1], (vec){0})) & (at[0] >= at[1]);
         if (!any_lane(is_peak)) continue;
         vec height = choose(is_peak, refine_peak(at, plan->midpoint_taps, &offset), (vec){0});
+        *best_lag = choose(height > highest, (float)lag + offset, *best_lag);
         highest = vmax(height, highest);
         /* A voice right at either end of the range wobbles across it, and must not drop an octave. */
         vec period = (float)lag + offset;
@@ -152,10 +163,13 @@ static void write_path(const ev_pitch_plan *plan, const candidates *batches, con
     }
 }
 
+static bool plan_is_valid(const ev_pitch_plan *plan) {
+    return within(plan->window_samples, 4, MAX_FRAME_SAMPLES) && plan->shortest_period >= 2 &&
+           plan->longest_period >= plan->shortest_period && plan->longest_period <= MAX_FRAME_SAMPLES;
+}
+
 ev_status ev_pitch(const ev_pitch_plan *plan, const ev_grid *grid, float *track, ev_scratch *scratch) {
-    if (!within(plan->window_samples, 4, MAX_FRAME_SAMPLES) || !(plan->shortest_period >= 2) ||
-        !(plan->longest_period >= plan->shortest_period && plan->longest_period <= MAX_FRAME_SAMPLES))
-        return EV_BAD_ARGUMENT;
+    if (!plan_is_valid(plan)) return EV_BAD_ARGUMENT;
     const int32_t lag_count =
         ((int32_t)plan->longest_period + 1 + TAPS + LAGS_AT_ONCE) / LAGS_AT_ONCE * LAGS_AT_ONCE;
     const int32_t length = plan->window_samples + lag_count, frame_count = grid->frame_count;
@@ -173,11 +187,54 @@ ev_status ev_pitch(const ev_pitch_plan *plan, const ev_grid *grid, float *track,
         candidates *found = batches + first / LANES;
         vec peak = centre_and_find_peak(frame, length, load_centred_frames(grid, first, length, frame));
         normalised_correlation(frame, plan->window_samples, lag_count, mirrored + TAPS);
-        vec highest = find_candidates(plan, mirrored + TAPS, found);
+        vec best_lag, highest = find_candidates(plan, mirrored + TAPS, found, &best_lag);
         found->score[UNVOICED] = plan->voicing_threshold + vmax(2.0f - peak / plan->silence_peak, (vec){0});
         store_some(track + BEST_CORRELATION * (size_t)frame_count + first, highest, frame_count - first);
         store_some(track + PEAK * (size_t)frame_count + first, peak, frame_count - first);
+        store_some(track + BEST_LAG * (size_t)frame_count + first, best_lag, frame_count - first);
     }
     write_path(plan, batches, came_from, search_paths(plan, batches, frame_count, came_from), frame_count, track);
+    return EV_OK;
+}
+
+static vec energy_of(const vec *frame, int32_t length) {
+    vec energy = {0};
+#pragma GCC unroll 4
+    for (int32_t n = 0; n < length; n++) energy += frame[n] * frame[n];
+    return energy;
+}
+
+ev_status ev_peak_near(const ev_pitch_plan *plan, const ev_grid *grid, const float *lags, float *heights,
+                       ev_scratch *scratch) {
+    if (!plan_is_valid(plan)) return EV_BAD_ARGUMENT;
+    const int32_t window = plan->window_samples, late_length = window + NEAR_LAGS;
+    const int32_t longest = max_int((int32_t)plan->longest_period, NEAR_LAGS), length = late_length + longest;
+    if (!grid_is_valid(grid, length)) return EV_BAD_ARGUMENT;
+    arena memory = open_arena(scratch);
+    vec *early = take_vectors(&memory, window + late_length), *late = early + window;
+    if (!scratch_suffices(&memory)) return EV_NEED_SCRATCH;
+    FLUSH_DENORMALS();
+
+    for (int32_t first = 0; first < grid->frame_count; first += LANES) {
+        const int32_t left = grid->frame_count - first;
+        const ivec lag = to_int(vclamp(load_some(lags + first, left) + 0.5f, NEAR_LAGS / 2, (float)longest));
+        const float *rows[LANES];
+        point_around_centres(grid, first, (ivec){0} + length, rows);
+        vec sum = load_frames(rows, NULL, window, early);
+        for (int lane = 0; lane < LANES; lane++) rows[lane] += lag[lane] - NEAR_LAGS / 2;
+        sum += load_frames(rows, NULL, late_length, late);
+        const vec mean = sum / (float)(window + late_length);
+#pragma GCC unroll 4
+        for (int32_t n = 0; n < window + late_length; n++) early[n] -= mean;
+        vec correlation[NEAR_LAGS], highest = {0}, offset;
+        correlate_lags(early, late, window, NEAR_LAGS, correlation);
+        normalise(correlation, NEAR_LAGS, energy_of(early, window), late, window, energy_of(late, window));
+        for (int step = -NEAR_REACH; step <= NEAR_REACH; step++) {
+            const vec *at = correlation + NEAR_LAGS / 2 + step;
+            ivec is_peak = (at[0] > at[-1]) & (at[0] >= at[1]);
+            highest = vmax(choose(is_peak, refine_peak(at, plan->midpoint_taps, &offset), at[0]), highest);
+        }
+        store_some(heights + first, vmin(highest, splat(1)), left);
+    }
     return EV_OK;
 }

@@ -29,6 +29,10 @@ class Limits(NamedTuple):
         return coding.name in self.lossy_from_kbps and coding.kbps >= self.lossy_from_kbps[coding.name]
 
 
+# Of the default model, and of `measures` models trained like it. An ordinary memo's real rate can lie 15 %
+# under its nominal one, which for these limits is 64 kbit/s in MP3 and AAC, and 24 in Opus.
+DEFAULT_LIMITS = Limits(lossy_from_kbps={"MP3": 54, "AAC": 54, "Opus": 20})
+
 # For models that state none of their own. From these bit rates, at most 1 % of decisions change.
 _LIMITS_BY_METHOD = {
     "measures": Limits(lossy_from_kbps={"MP3": 64, "AAC": 180, "Opus": 79}, room_after_s=1.0),

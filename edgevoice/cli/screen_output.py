@@ -52,7 +52,7 @@ def as_text(path: str, result: Result) -> str:
         lines[0] += f" {result.message}"
     width = max(len(measure.label) for measure in MEASURES.values())
     for key, value in result.measures.items():
-        label, unit, decimals, _ = MEASURES[key]
+        label, unit, decimals, *_ = MEASURES[key]
         shown = f"{'n/a':>6}" if value is None else f"{value:6.{decimals}f} {unit}"
         lines.append(f"  {label:{width}} {shown}".rstrip())
     return "\n".join(lines) + "\n"

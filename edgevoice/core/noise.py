@@ -8,7 +8,7 @@ import numpy as np
 
 from edgevoice.arrays import Float32, Int32, Samples
 from edgevoice.core.fft import cosine_plan, fft_plan
-from edgevoice.core.grid import run_on_frames
+from edgevoice.core.grid import Grid, run_on_frames
 from edgevoice.core.library import Plan
 from edgevoice.core.pitch import LOWEST_HZ
 
@@ -65,36 +65,50 @@ def nne_db(samples: Samples, centres: Int32, period_samples: Float32) -> Float32
     return _between_harmonics(_KASUYA, samples, centres, period_samples)
 
 
-GNE_FRAME_SAMPLES = 400
-_GNE_SIZE, _ENVELOPE_POINTS, _LPC_ORDER = 512, 128, 13
-_BAND_HZ, _BAND_STEP_HZ, _LONGEST_LAG_S = 1000, 300, 0.0003
+class GneBands(NamedTuple):
+    """Where GNE looks: in bands of 1 kHz, `step_hz` apart, after an inverse filter of `lpc_order`."""
+
+    rate: int
+    frame_samples: int
+    lpc_order: int
+    lowest_hz: int
+    highest_hz: int
+    step_hz: int
 
 
-@lru_cache(maxsize=1)
-def _gne_plan() -> Plan:
-    bin_hz, point_samples = RATE / _GNE_SIZE, _GNE_SIZE // _ENVELOPE_POINTS
-    low_edges_hz = np.arange(0, RATE // 2 - _BAND_HZ + 1, _BAND_STEP_HZ)
+MICHAELIS = GneBands(RATE, 400, 13, 0, 5000, 300)
+NARROW = GneBands(8000, 448, 10, 100, 3700, 500)  # what a telephone carries
+_GNE_SIZE, _ENVELOPE_POINTS = 512, 128
+_BAND_HZ, _LONGEST_LAG_S = 1000, 0.0003
+
+
+@lru_cache(maxsize=2)
+def _gne_plan(bands: GneBands) -> Plan:
+    bin_hz, point_samples = bands.rate / _GNE_SIZE, _GNE_SIZE // _ENVELOPE_POINTS
+    low_edges_hz = np.arange(bands.lowest_hz, bands.highest_hz - _BAND_HZ + 1, bands.step_hz)
     first_bins, band_bins = np.ceil(low_edges_hz / bin_hz), math.ceil(_BAND_HZ / bin_hz)
     across = ((first_bins[:, None] + np.arange(band_bins)) * bin_hz - low_edges_hz[:, None]) / _BAND_HZ
     return Plan(
         "ev_gne_plan",
         fft=fft_plan(_GNE_SIZE),
-        lpc_order=_LPC_ORDER,
-        lpc_samples=GNE_FRAME_SAMPLES,
-        lpc_window=np.hanning(GNE_FRAME_SAMPLES).astype(np.float32),
+        lpc_order=bands.lpc_order,
+        lpc_samples=bands.frame_samples,
+        lpc_window=np.hanning(bands.frame_samples).astype(np.float32),
         envelope_fft=fft_plan(2 * _ENVELOPE_POINTS),
-        compared_points=GNE_FRAME_SAMPLES // point_samples,
-        longest_lag=_LONGEST_LAG_S * RATE / point_samples,
+        compared_points=bands.frame_samples // point_samples,
+        longest_lag=_LONGEST_LAG_S * bands.rate / point_samples,
         band_count=len(first_bins),
         band_bins=band_bins,
         first_bins=first_bins.astype(np.int32),
         band_weights=(np.sin(np.pi * np.minimum(across, 1)) ** 2).astype(np.float32),
-        least_separation=math.ceil(_BAND_HZ / 2 / _BAND_STEP_HZ),
+        least_separation=math.ceil(_BAND_HZ / 2 / bands.step_hz),
     )
 
 
-def gne(samples: Samples, centres: Int32) -> tuple[Float32, float]:
-    """GNE, 0 to 1, of the 40 ms around each centre, and of all those stretches together."""
+def gne(samples: Samples, centres: Int32 | None = None, bands: GneBands = MICHAELIS) -> tuple[Float32, float]:
+    """GNE, 0 to 1, of a frame around each centre, and of all together. By default they lie end to end."""
+    if centres is None:
+        centres = Grid.centred(len(samples), bands.frame_samples, bands.frame_samples).centres()
     values = np.empty(len(centres) + 1, np.float32)
-    run_on_frames("ev_gne", _gne_plan(), samples, centres, _GNE_SIZE + _LPC_ORDER, values)
+    run_on_frames("ev_gne", _gne_plan(bands), samples, centres, _GNE_SIZE + bands.lpc_order, values)
     return values[:-1], float(values[-1])

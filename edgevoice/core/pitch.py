@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgevoice.arrays import Contours, Flags, Float32, Samples
+from edgevoice.arrays import Contours, Flags, Float32, Int32, Samples
 from edgevoice.core.fft import fft_plan, fft_size_for
 from edgevoice.core.grid import Grid, run_on_frames
 from edgevoice.core.library import Plan
@@ -16,6 +16,7 @@ LOWEST_HZ, HIGHEST_HZ = 60, 600
 VOICING_THRESHOLD, SILENCE_SHARE = 0.45, 0.03
 OCTAVE_COST, JUMP_COST, VOICING_CHANGE_COST = 0.01, 0.35, 0.14
 _INTERPOLATION_SAMPLES = 24
+_MATCHED_WINDOW_S = 0.032
 _MIDPOINT_TAPS = np.sinc(np.arange(8) + 0.5) * np.i0(8 * np.sqrt(1 - ((np.arange(8) + 0.5) / 8) ** 2))
 _MIDPOINT_TAPS = (_MIDPOINT_TAPS / (2 * _MIDPOINT_TAPS.sum())).astype(np.float32)
 
@@ -32,6 +33,7 @@ class Pitch(NamedTuple):
     voiced: Flags
     best_correlation: Float32  # the highest peak at any lag, which is what Praat's HNR uses
     relative_peak: Float32  # the frame's largest sample over that of all the samples
+    best_lag_samples: Float32  # of the best correlation
 
     @property
     def f0_hz(self) -> Float32:
@@ -41,12 +43,13 @@ class Pitch(NamedTuple):
         """Every `step`-th frame, for the same sound at another rate."""
         scale, periods = rate / self.rate, self.period_samples[::step]
         grid = Grid(self.grid.first_centre * scale, self.grid.hop_samples * scale * step, len(periods))
-        correlation, best, peak = (
+        correlation, best, peak, best_lags = (
             self.correlation[::step],
             self.best_correlation[::step],
             self.relative_peak[::step],
+            self.best_lag_samples[::step] * scale,
         )
-        return Pitch(rate, grid, periods * scale, correlation, self.voiced[::step], best, peak)
+        return Pitch(rate, grid, periods * scale, correlation, self.voiced[::step], best, peak, best_lags)
 
 
 def ratio_db(correlation: Float32) -> Float32:
@@ -82,9 +85,31 @@ def track_pitch(
         jump_cost=JUMP_COST * hops_per_10_ms,
         voicing_change_cost=VOICING_CHANGE_COST * hops_per_10_ms,
     )
-    track = np.empty((5, grid.frame_count), np.float32)
+    track = np.empty((6, grid.frame_count), np.float32)
     run_on_frames("ev_pitch", plan, samples, grid.centres(), frame_samples + _INTERPOLATION_SAMPLES, track)
-    return Pitch(rate, grid, track[0], track[1], track[2] > 0, track[3], track[4] / np.float32(peak))
+    return Pitch(
+        rate, grid, track[0], track[1], track[2] > 0, track[3], track[4] / np.float32(peak), track[5]
+    )
+
+
+def best_correlation_at_full_band(samples: Samples, pitch: Pitch) -> Float32:
+    """Measures `best_correlation` again, on samples with more band than those that were tracked."""
+    longest = pitch.rate / LOWEST_HZ
+    plan = Plan(
+        "ev_pitch_plan",
+        window_samples=round(longest),
+        shortest_period=2,
+        longest_period=longest,
+        midpoint_taps=_MIDPOINT_TAPS,
+    )
+    heights, frame_samples = (
+        np.empty(pitch.grid.frame_count, np.float32),
+        2 * round(longest) + _INTERPOLATION_SAMPLES,
+    )
+    run_on_frames(
+        "ev_peak_near", plan, samples, pitch.grid.centres(), frame_samples, pitch.best_lag_samples, heights
+    )
+    return heights
 
 
 def half_range(samples: Samples) -> float:
@@ -94,7 +119,7 @@ def half_range(samples: Samples) -> float:
 
 
 @lru_cache(maxsize=16)
-def _harmonicity_plan(rate: int, window_samples: int, bands_hz: Bands) -> Plan:
+def _harmonicity_plan(rate: int, window_samples: int, bands_hz: Bands, lowest_hz: int) -> Plan:
     points = fft_size_for(window_samples)
     angles = 2 * np.pi * (np.arange(window_samples) + 0.5) / window_samples
     return Plan(
@@ -103,17 +128,27 @@ def _harmonicity_plan(rate: int, window_samples: int, bands_hz: Bands) -> Plan:
         window=(0.5 - 0.5 * np.cos(angles)).astype(np.float32),
         window_slope=(np.pi / window_samples * np.sin(angles)).astype(np.float32),
         fft=fft_plan(2 * points),
-        longest_period=rate // LOWEST_HZ + 2,
+        longest_period=rate // lowest_hz + 2,
         band_count=len(bands_hz),
         band_bins=np.ceil(np.array(bands_hz) * points / rate).clip(1, points // 2).astype(np.int32),
     )
 
 
-def band_harmonicity(samples: Samples, pitch: Pitch, bands_hz: Bands, window_s: float = 0.032) -> Contours:
+def match_cycles(
+    samples: Samples, rate: int, centres: Int32, periods: Float32, bands_hz: Bands, lowest_hz: int = LOWEST_HZ
+) -> tuple[Contours, Float32]:
+    """Compares two Hann windows a period apart, after moving it by up to a sample to where they agree best.
+
+    Gives their correlation, -1 to 1, as [band, frame], and the periods so moved.
+    """
+    window_samples = round(_MATCHED_WINDOW_S * rate)
+    plan = _harmonicity_plan(rate, window_samples, bands_hz, lowest_hz)
+    rows = np.empty((len(bands_hz) + 1, len(centres)), np.float32)
+    frame_samples = window_samples + plan.struct.longest_period
+    run_on_frames("ev_harmonicity", plan, samples, centres, frame_samples, periods, rows)
+    return rows[:-1], rows[-1]
+
+
+def band_harmonicity(samples: Samples, pitch: Pitch, bands_hz: Bands) -> Contours:
     """[band, frame]: the correlation, -1 to 1, of two Hann windows one period apart, within each band."""
-    window_samples = round(window_s * pitch.rate)
-    plan = _harmonicity_plan(pitch.rate, window_samples, bands_hz)
-    harmonicity = np.empty((len(bands_hz), pitch.grid.frame_count), np.float32)
-    centres, frame_samples = pitch.grid.centres(), window_samples + plan.struct.longest_period
-    run_on_frames("ev_harmonicity", plan, samples, centres, frame_samples, pitch.period_samples, harmonicity)
-    return harmonicity
+    return match_cycles(samples, pitch.rate, pitch.grid.centres(), pitch.period_samples, bands_hz)[0]

@@ -20,10 +20,13 @@ class Pulses(NamedTuple):
 
 def find_pulses(samples: Samples, pitch: Pitch) -> Pulses:
     """One instant in each cycle of the voiced frames. The samples must hold no DC."""
+    longest = np.fmin(
+        pitch.period_samples.clip(0), 2 * pitch.rate / LOWEST_HZ
+    ).max()  # a track may reach lower
     guide = Plan(
         "ev_pulse_guide",
         periods=pitch.period_samples * pitch.voiced,
-        longest_period=max(pitch.rate // LOWEST_HZ, int(pitch.period_samples.max()) - 1) + 2,
+        longest_period=max(pitch.rate // LOWEST_HZ, int(longest) - 1) + 2,
         faintest_peak=_FAINTEST_SHARE * half_range(samples),
         **pitch.grid._asdict(),
     )

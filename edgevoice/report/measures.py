@@ -5,24 +5,13 @@ from functools import cache
 from typing import NamedTuple
 
 from edgevoice.assessment import Assessment
-from edgevoice.measures.table import MEASURES, Measure
+from edgevoice.measures.clinical import why_null
+from edgevoice.measures.table import MEASURES, NULL_REASONS, Measure
 from edgevoice.model import Model, load_model
 from edgevoice.scorers.measures import MeasuresScorer, NormalRanges
 from edgevoice.take.span import HIGHEST_SNR_DB
 
 SVD = "the Saarbruecken Voice Database (Pützer and Barry, CC BY 4.0), mostly young adults in a studio"
-FULL_NAMES = {
-    "F0": "fundamental frequency",
-    "HNR": "harmonics-to-noise ratio",
-    "CPPS": "smoothed cepstral peak prominence",
-    "GNE": "glottal-to-noise excitation ratio",
-    "NNE": "normalised noise energy",
-    "SNR": "signal-to-noise ratio of the recording",
-}
-BAD_SIDES = {
-    **dict.fromkeys(("F0 spread", "Jitter", "Shimmer", "NNE"), "high"),
-    **dict.fromkeys(("HNR", "CPPS", "GNE", "Low-band harmonicity", "High-band harmonicity"), "low"),
-}
 
 
 class Row(NamedTuple):
@@ -34,14 +23,14 @@ class Row(NamedTuple):
 
     @property
     def full_name(self) -> str:
-        return FULL_NAMES.get(self.measure.label, "")
+        return self.measure.full_name
 
     @property
     def flag(self) -> str | None:
         if self.value is None or self.normal is None:
             return None
         side = "low" if self.value < self.normal[0] else "high" if self.value > self.normal[1] else None
-        return side if side == BAD_SIDES.get(self.measure.label) else None
+        return side if side == self.measure.bad_side else None
 
 
 class MeasuresTable(NamedTuple):
@@ -54,8 +43,10 @@ def measures_table(
     assessment: Assessment, values: Mapping[str, float | None], sex: str | None
 ) -> MeasuresTable:
     normal, source = _normal_ranges(assessment.model, sex)
+    codes = why_null(assessment.typical.take)
     rows = {
-        key: _row(measure, values[key], normal.ranges.get(key), None) for key, measure in MEASURES.items()
+        key: _row(measure, values[key], normal.ranges.get(key), NULL_REASONS.get(codes.get(key, "")))
+        for key, measure in MEASURES.items()
     }
     rows["snr_db"] = rows["snr_db"]._replace(is_capped=(rows["snr_db"].value or 0) >= HIGHEST_SNR_DB)
     return MeasuresTable(list(rows.values()), normal, source)

@@ -13,7 +13,7 @@ from edgevoice.report.measures import measures_table
 from edgevoice.report.sound import SignalFigure, signal_figure
 from edgevoice.result import Result
 from edgevoice.scorers import Ratings
-from edgevoice.scorers.measures import Contribution, MeasuresScorer
+from edgevoice.scorers.measures import Contribution, MeasuresScorer, severity_threshold
 from edgevoice.wording import outcome_of, wording
 
 MOST_TAKES_LISTED = 8  # so that the sheet stays one page
@@ -54,7 +54,7 @@ def sheet(path: str, assessment: Assessment, audio: Audio | None, sex: str | Non
         wording=wording(outcome),
         takes=assessment.counted,
         most_takes=MOST_TAKES_LISTED,
-        severity_threshold=None,
+        severity_threshold=severity_threshold(assessment.model.data),
         ratings=_ratings(assessment, result),
         figure=audio and _figure(assessment, audio),
         table=measures_table(assessment, result.measures, sex) if assessment.takes else None,

@@ -11,7 +11,7 @@ import numpy as np
 from edgevoice import blob
 from edgevoice.arrays import Float32
 from edgevoice.errors import AudioError, ModelError
-from edgevoice.scorers import Score, make_scorer
+from edgevoice.scorers import Ratings, Score, make_scorer
 from edgevoice.take import Take
 
 MODEL_KEY, CHECKSUM_KEY, STAGES_KEY = "edgevoice.evm", "edgevoice.crc32", "edgevoice.stages"
@@ -59,6 +59,7 @@ class OnnxScorer:
         self.native: Any = make_scorer(self.data)
         self.min_rate_hz: int = self.native.min_rate_hz
         self.input_name: str = self.session.get_inputs()[0].name
+        self._rated = [own.name for own in self.session.get_outputs() if own.name in Ratings._fields]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OnnxScorer, (self._content,)
@@ -72,5 +73,8 @@ class OnnxScorer:
         return graph_input(self.native.features(take))
 
     def score(self, features: Float32) -> Score:
-        score, stage = self.session.run(["score", "stage"], {self.input_name: features})
-        return Score(float(score) if np.isfinite(features).all() else np.nan, self._stages[stage])
+        score, stage, *values = self.session.run(
+            ["score", "stage", *self._rated], {self.input_name: features}
+        )
+        ratings = Ratings(**dict(zip(self._rated, map(float, values), strict=True))) if values else None
+        return Score(float(score) if np.isfinite(features).all() else np.nan, self._stages[stage], ratings)

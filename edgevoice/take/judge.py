@@ -13,6 +13,7 @@ from edgevoice.take import Refusal, Take
 from edgevoice.take.contour import median
 from edgevoice.take.faults import Damage, damage, find_damage
 from edgevoice.take.kinds import Opinion, recognise
+from edgevoice.take.pitch_range import is_out_of_range
 from edgevoice.take.reasons import refuse
 from edgevoice.take.segmenter import WHOLE_VOWEL_S, Segment
 from edgevoice.take.span import find_span, is_among_others, is_drowned, measure_room, sample_span
@@ -156,6 +157,8 @@ def _judge_channel(segment: Segment, channel: int, limits: Limits) -> Take | Ref
     vowel *= np.float32(TAKE_RMS / rms)
     start_s = segment.origin_s + kept.start / rate
     take = Take(vowel, rate, start_s, snr_db, room, spectra, segment.audio.coding, channel)
+    if is_out_of_range(take):
+        return refuse("pitch_range")
     take.recorded_rms = rms * 10 ** (segment.level_db / 20)
     doubts = "too_short" if take.duration_s < SURE_S else None, fault.reason if fault else None, opinion.doubt
     take.doubts = tuple(filter(None, doubts))

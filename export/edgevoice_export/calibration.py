@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,12 @@ from edgevoice.model_data import ModelData
 from edgevoice_export.corpus import Example
 from edgevoice_export.corpus.splits import CLASS_NAMES, speaker_numbers
 from edgevoice_export.statistics.metrics import Estimate
+from edgevoice_export.training.thresholds import CLEARLY_HOARSE_FROM, with_threshold
 
 Goal = Literal["specificity", "sensitivity"]
 GOALS: tuple[Goal, Goal] = ("specificity", "sensitivity")
 MIN_SPEAKERS = 20
+MOST_EXTRA_MISSES = 0.05  # of the clearly hoarse voices, beyond those that the trained threshold passes
 ROUNDING = 1e-9
 
 
@@ -70,8 +72,57 @@ class ClassScores:
         return sign * float(max(for_new, for_these + 1e-4 * np.ptp(scores) + ROUNDING))
 
 
-def with_threshold(data: ModelData, threshold: float, record: dict[str, object]) -> ModelData:
-    """The uncertain band moves with the threshold, and keeps its width."""
-    low, high = (edge - data.threshold + threshold for edge in data.uncertain_band)
-    provenance = {**data.provenance, "calibration": {**record, "previous_threshold": data.threshold}}
-    return data._replace(threshold=threshold, uncertain_band=(low, high), provenance=provenance)
+class Misses(NamedTuple):
+    """The share of some clearly hoarse voices that a threshold passes."""
+
+    source: str
+    voices: int
+    share: float
+    share_as_trained: float
+
+
+def trained_threshold(data: ModelData) -> float:
+    """That before any calibration, so that small steps cannot add up unnoticed."""
+    earlier = data.provenance.get("calibration", {})
+    return float(earlier.get("trained_threshold", earlier.get("previous_threshold", data.threshold)))
+
+
+def clearly_hoarse_misses(
+    data: ModelData, examples: Sequence[Example[float]], threshold: float
+) -> list[Misses]:
+    """Among the voices that the model's training held out, and among the site's own, where they are rated."""
+    groups = {
+        "training": data.settings.get("hoarse_scores", []),
+        "site": [score for entry, score in examples if (entry.severity or 0) >= CLEARLY_HOARSE_FROM],
+    }
+    return [
+        Misses(
+            source,
+            len(scores),
+            *(float(np.less(scores, own).mean()) for own in (threshold, trained_threshold(data))),
+        )
+        for source, scores in groups.items()
+        if scores
+    ]
+
+
+def objection(data: ModelData, threshold: float, misses: Sequence[Misses], patients: int) -> str | None:
+    """Why this threshold is not safe, if it is not."""
+    for own in misses:
+        if own.share - own.share_as_trained > MOST_EXTRA_MISSES + ROUNDING:
+            return (
+                f"This threshold would pass {own.share:.0%} of clearly hoarse voices, where the trained one "
+                f"passes {own.share_as_trained:.0%}. Mend the room or the microphone, or ask for less."
+            )
+    sure_from = data.uncertain_band[1] - data.threshold + trained_threshold(data)
+    if not misses and patients < MIN_SPEAKERS and threshold > max(sure_from, trained_threshold(data)):
+        return (
+            "This threshold would pass voices that the model is sure of, and nothing shows how many patients "
+            f"that would miss. Add recordings of {MIN_SPEAKERS} people with a voice disorder."
+        )
+    return None
+
+
+def calibrated(data: ModelData, threshold: float, record: dict[str, object]) -> ModelData:
+    record = {**record, "previous_threshold": data.threshold, "trained_threshold": trained_threshold(data)}
+    return with_threshold(data, threshold)._replace(provenance={**data.provenance, "calibration": record})

@@ -1,29 +1,40 @@
-"""Rebuilds the built-in models: python -m edgevoice_export.rebuild_models SVD_MANIFEST [NAME...]"""
+"""Rebuilds built-in models from public data: python -m edgevoice_export.rebuild_models DATA [NAME...]"""
 
 import argparse
-import tempfile
+from pathlib import Path
 
-from edgevoice.cli.main import main
-from edgevoice.model import BUILT_IN_FOLDER
+from edgevoice.model import BUILT_IN_FOLDER, DEFAULT_MODEL
+from edgevoice.model_data import ModelData
+from edgevoice_export import train
+from edgevoice_export.exporting.writer import export_model
 
-CREDIT = "Saarbruecken Voice Database (Pützer and Barry), a subset, doi:10.5281/zenodo.16874898, CC BY 4.0"
-RECIPES = {
-    "measures": ["--method", "measures"],
-    "gmm-hos": ["--method", "gmm-hos"],
-    "hmm": ["--method", "hmm-continuous", "--tune"],
-}
+SVD = "Saarbruecken Voice Database (Pützer and Barry), a subset, doi:10.5281/zenodo.16874898, CC BY 4.0"
+PVQD = "Perceptual Voice Qualities Database (Walden, 2022), a subset, doi:10.17632/9dz247gnyb.4, CC BY 4.0"
+ROOMS = "Aachen Impulse Response database (Jeub et al.), MIT licence"
+RANGES_SOURCE = "the Perceptual Voice Qualities Database (Walden, CC BY 4.0), graded under 1 by clinicians"
+NAMES = DEFAULT_MODEL, "gmm-hos", "hmm"
 
 
-def rebuild(manifest: str, name: str) -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        trained = f"{folder}/{name}.npz"
-        status = main(["train", manifest, *RECIPES[name], "--credit", CREDIT, "-o", trained])
-        return status or main(["export", trained, "-o", str(BUILT_IN_FOLDER / f"{name}.evm")])
+def trained(folder: Path, name: str) -> ModelData:
+    """`folder` holds rated/ and rooms/, or svd/."""
+    if name == "gmm-hos":
+        return train(folder / "svd" / "manifest.csv", method=name, credit=SVD).data
+    if name == "hmm":
+        return train(folder / "svd" / "manifest.csv", method="hmm-continuous", credit=SVD, tune=True).data
+    data = train(
+        folder / "rated" / "manifest.csv", credit=f"{PVQD}; {ROOMS}", rooms=str(folder / "rooms")
+    ).data
+    return data._replace(settings={**data.settings, "normal_ranges_source": RANGES_SOURCE})
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("manifest")
-    parser.add_argument("names", nargs="*", default=list(RECIPES), help=", ".join(RECIPES))
+    parser.add_argument("folder", type=Path, metavar="DATA")
+    parser.add_argument(
+        "names", nargs="*", default=[DEFAULT_MODEL], help=f"{', '.join(NAMES)} (default: the first)"
+    )
     call = parser.parse_args()
-    raise SystemExit(max(rebuild(call.manifest, name) for name in call.names))
+    if unknown := set(call.names) - set(NAMES):
+        parser.error(f"there is no built-in model {unknown.pop()!r}")
+    for name in call.names:
+        export_model(trained(call.folder, name), BUILT_IN_FOLDER / f"{name}.evm", None)

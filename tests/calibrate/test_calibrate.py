@@ -13,6 +13,7 @@ from edgevoice import load_model, read_audio
 from edgevoice.cli.main import EXTRA_OF_MODULE
 from edgevoice.errors import CorpusError
 from edgevoice.model import built_in_names
+from edgevoice.scorers.measures import rating_scales
 from edgevoice_export.calibration import GOALS, ClassScores
 from edgevoice_export.corpus import Entry, Example
 from support import run_edgevoice
@@ -81,7 +82,7 @@ def decisions(model, folder):
 
 @pytest.mark.parametrize("name", built_in_names())
 def test_healthy_voices_alone_move_only_the_threshold_and_its_band(site, tmp_path, name):
-    words = ["--healthy", "--one-speaker-per-file", "--model", name, "--specificity", 0.8]
+    words = ["--healthy", "--one-speaker-per-file", "--model", name, "--specificity", 0.8, "--accept-misses"]
     printed = run_edgevoice("calibrate", site / "monday", *words, "-o", tmp_path / "a.evm").stdout
     assert "Specificity: 0.80, 95 % interval 0.56 to 0.94" in printed and "Sensitivity: unknown" in printed
     old, new = load_model(name), load_model(tmp_path / "a.evm")
@@ -89,7 +90,11 @@ def test_healthy_voices_alone_move_only_the_threshold_and_its_band(site, tmp_pat
     audio = read_audio(site / "monday" / "Secret 0.wav")
     assert new.screen(*audio).score == old.screen(*audio).score
     shift = new.data.threshold - old.data.threshold
-    assert new.data.uncertain_band == pytest.approx(np.add(old.data.uncertain_band, shift))
+    if scale := rating_scales(new.data).get("severity"):
+        assert new.is_borderline(new.data.threshold - 1e-3)
+        assert scale.rating(new.data.uncertain_band[1]) == pytest.approx(scale.rating(new.data.threshold) + 3)
+    else:
+        assert new.data.uncertain_band == pytest.approx(np.add(old.data.uncertain_band, shift))
     assert new.data.provenance["credit"] == old.data.provenance["credit"]
 
 
@@ -99,9 +104,11 @@ def test_a_sensitivity_without_the_export_extra(site, tmp_path):
         "from edgevoice.cli.main import main; sys.exit(main())"
     )
     words = ["calibrate", site / "both.csv", "--sensitivity", "0.9", "--json", "-o", tmp_path / "a.evm"]
+    words.append("--accept-misses")
     facts = json.loads(subprocess.check_output([sys.executable, "-c", script, *words]))
     model = load_model(tmp_path / "a.evm")
-    assert facts == {"threshold": model.data.threshold, **model.data.provenance["calibration"]}
+    stored = model.data.provenance["calibration"]
+    assert stored.pop("heard") and facts == {"threshold": model.data.threshold, **stored}
     assert (
         decisions(model, site / "disordered").count("pathological") / 20
         == facts["sensitivity"]["value"]

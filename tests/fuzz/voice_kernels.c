@@ -132,7 +132,20 @@ static void fuzz_pitch(const ev_grid *grid) {
     plan.octave_cost = next_float(0, 0.1f);
     plan.jump_cost = next_float(0, 1);
     plan.voicing_change_cost = next_float(0, 1);
-    CHECK(ev_pitch, 5 * (int64_t)grid->frame_count, &plan, grid);
+    CHECK(ev_pitch, 6 * (int64_t)grid->frame_count, &plan, grid);
+    scratch = (ev_scratch){0};
+    const float *lags = next_floats(grid->frame_count, 0, 250);
+    CHECK(ev_peak_near, grid->frame_count, &plan, grid, lags);
+}
+
+static void fuzz_warp(const ev_grid *grid) {
+    ev_warp_plan plan = {.phase_count = next_int(0, 9), .block_samples = next_int(0, 40)};
+    plan.taps = next_floats((int64_t)plan.phase_count * EV_WARP_TAPS, -1, 1);
+    const int64_t count = (int64_t)grid->frame_count * plan.block_samples;
+    const float *speeds = next_floats(grid->frame_count, 0, 5);
+    if (sane(count) && sane((int64_t)plan.phase_count * EV_WARP_TAPS))
+        ev_warp(&plan, grid->samples, grid->sample_count, speeds, grid->frame_count, allocate(count, sizeof(float)),
+                &scratch);
 }
 
 static void fuzz_harmonicity(const ev_grid *grid) {
@@ -144,7 +157,7 @@ static void fuzz_harmonicity(const ev_grid *grid) {
     plan.band_count = next_int(0, 3);
     plan.band_bins = next_ints(2 * (int64_t)plan.band_count, 0, 66);
     const float *periods = next_floats(grid->frame_count, 0, 250);
-    CHECK(ev_harmonicity, (int64_t)plan.band_count * grid->frame_count, &plan, grid, periods);
+    CHECK(ev_harmonicity, (plan.band_count + (int64_t)1) * grid->frame_count, &plan, grid, periods);
 }
 
 static void fuzz_pulses(const ev_grid *grid) {
@@ -207,7 +220,7 @@ static void fuzz_gne(const ev_grid *grid) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static void (*const fuzzers[])(const ev_grid *) = {fuzz_pitch, fuzz_harmonicity,    fuzz_pulses,
+    static void (*const fuzzers[])(const ev_grid *) = {fuzz_pitch, fuzz_harmonicity,    fuzz_pulses, fuzz_warp,
                                                        fuzz_cpps,  fuzz_spectral_noise, fuzz_gne};
     input = data;
     input_end = data + size;

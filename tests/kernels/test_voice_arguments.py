@@ -35,6 +35,8 @@ def test_any_samples_give_finite_values(name):
     for values in (
         *track[2:],
         pitch.band_harmonicity(samples, track, ((500, 1500), (2500, 9000))),
+        pitch.best_correlation_at_full_band(samples, track),
+        *noise.gne(samples, bands=noise.NARROW),
         *find_pulses(samples, track),
         cpps.cpps_contour(samples, noise.RATE),
         noise.cepstral_hnr_db(samples, centres, periods),
@@ -55,11 +57,15 @@ def test_any_periods_and_centres_give_finite_values():
 
 
 PLANS = {
-    "ev_harmonicity": (lambda: pitch._harmonicity_plan(8000, 256, ((500, 1500),)), "ev_harmonicity_plan", 2),
+    "ev_harmonicity": (
+        lambda: pitch._harmonicity_plan(8000, 256, ((500, 1500),), 60),
+        "ev_harmonicity_plan",
+        2,
+    ),
     "ev_cpps": (lambda: cpps._plan(10000)[0], "ev_cpps_plan", 1),
     "ev_cepstral_hnr": (lambda: noise._noise_plan(noise._DE_KROM, 1024), "ev_noise_plan", 2),
     "ev_nne": (lambda: noise._noise_plan(noise._KASUYA, 1024), "ev_noise_plan", 2),
-    "ev_gne": (noise._gne_plan, "ev_gne_plan", 1),
+    "ev_gne": (lambda: noise._gne_plan(noise.MICHAELIS), "ev_gne_plan", 1),
 }
 
 

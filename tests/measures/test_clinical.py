@@ -13,14 +13,15 @@ from synthetic import HEALTHY, HOARSE, in_room, vowel
 
 WIDE_BAND = {"cpps_db", "gne", "nne_db"}
 VOICED = {"f0_hz", "f0_sd_semitones", "jitter_percent", "shimmer_percent"}
+VOICED |= {"period_doubling_percent", "tremor_semitones"}
 
 
 def absent(samples, rate):
-    """The keys without a value, other than SNR, which needs room around the vowel."""
+    """The keys without a value, other than those that need room around the vowel, or a tremor."""
     found = edgevoice.measure(samples, rate, whole=True)
     assert list(found) == list(MEASURES)
     assert all(value is None or (type(value) is float and np.isfinite(value)) for value in found.values())
-    return {key for key, value in found.items() if value is None} - {"snr_db"}
+    return {key for key, value in found.items() if value is None} - {"snr_db", "tremor_hz"}
 
 
 def values(samples, rate):

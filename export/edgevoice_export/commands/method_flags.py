@@ -37,7 +37,11 @@ def add_method_flags(parser: argparse.ArgumentParser) -> None:
     for name, fields in method_options().items():
         methods_by_help = defaultdict(list)
         for method, field in fields.items():
-            default = "" if isinstance(field.default, bool) else f" (default: {field.default})"
+            default = (
+                ""
+                if isinstance(field.default, bool) or field.default == ""
+                else f" (default: {field.default})"
+            )
             methods_by_help[field.metadata["help"] + default].append(method)
         help_text = "; ".join(f"{', '.join(methods)}: {text}" for text, methods in methods_by_help.items())
         within, choices = field.metadata["within"], field.metadata["choices"]
@@ -46,6 +50,8 @@ def add_method_flags(parser: argparse.ArgumentParser) -> None:
             if within
             else {"choices": choices}
             if choices
+            else {"metavar": "FOLDER"}
+            if isinstance(field.default, str)
             else {"action": "store_true"}
         )
         group.add_argument(flag(name), **parsing, help=help_text, default=None)

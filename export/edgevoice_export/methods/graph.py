@@ -104,6 +104,7 @@ class Scoring(NamedTuple):
     score: Tensor
     stage_names: list[str]
     stage: Tensor | int = 0
+    ratings: Mapping[str, Tensor] = {}
 
 
 def frame_input(graph: Graph, feature_count: int) -> Tensor:

@@ -49,7 +49,8 @@ def make_trainer(method: str, seed: int, options: Mapping[str, Any]) -> Any:
 
 
 def read_for(method: str, trainer: Any, entries: Sequence[Entry], jobs: int) -> list[Recording | Skipped]:
-    limits, with_speech = method_limits(method, trainer.min_rate_hz), getattr(trainer, "uses_speech", False)
+    limits = getattr(trainer, "limits", None) or method_limits(method, trainer.min_rate_hz)
+    with_speech = getattr(trainer, "uses_speech", False)
     return describe_recordings(
         entries, partial(extract_from_take, limits, trainer.extract, with_speech), jobs
     )

@@ -47,7 +47,7 @@ class RatingTrainer(Protocol):
 def option(
     default: Value, help_text: str, *, within: Sequence[float] = (), choices: Sequence[str] = ()
 ) -> Value:
-    """A trainer's setting: a number `within` two limits, one of `choices`, or else a switch."""
+    """A trainer's setting: a number `within` two limits, one of `choices`, a folder, or else a switch."""
     return field(default=default, metadata={"help": help_text, "within": within, "choices": choices})
 
 

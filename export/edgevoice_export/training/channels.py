@@ -12,6 +12,7 @@ from scipy import fft
 
 from edgevoice.arrays import AnyArray, Float64, Samples
 from edgevoice.audio.resample import resample
+from edgevoice.core.warp import BLOCK_SAMPLES, warp
 
 _FIRST_ECHO_S = 0.003
 _LONGEST_ECHO_S = 1.0
@@ -96,11 +97,11 @@ def random_kiosk(rng: np.random.Generator, rooms: Sequence[Room] = ()) -> Kiosk:
     codings = ("AAC", 48), ("AAC", 64), ("Opus", 20), ("Opus", 24), ("Opus", 32)
     return microphone._replace(
         reverb_s=reverb_s,
-        room=rooms[rng.integers(len(rooms))] if is_measured else None,
+        room=rooms[int(rng.integers(len(rooms)))] if is_measured else None,
         direct_db=rng.uniform(6, 18),
         peak_hz=rng.uniform(2000, 3800),
         peak_db=rng.uniform(-3, 8),
-        noise_db=sometimes(0.5, 25, 45),
+        noise_db=sometimes(0.55, 20, 45),
         noise_slope=rng.uniform(0.3, 1.7),
         hum_db=sometimes(0.35, 18, 40),
         mains_hz=rng.choice([50.0, 60.0]),
@@ -111,16 +112,35 @@ def random_kiosk(rng: np.random.Generator, rooms: Sequence[Room] = ()) -> Kiosk:
     )
 
 
+def random_telephone(rng: np.random.Generator) -> Kiosk:
+    """A handset and its line."""
+    return Kiosk(
+        high_pass_hz=rng.uniform(200, 350),
+        low_pass_hz=3000,
+        noise_db=rng.uniform(25, 35),
+        noise_slope=rng.uniform(0, 0.7),
+        coding=("Opus", int(rng.integers(12, 17))),
+    )
+
+
 def degraded_copies(
     voice: Samples, rate: int, count: int, seed: int, rooms: Sequence[Room] = ()
 ) -> Iterator[Samples]:
-    """The voice as `count` random kiosks would record it, each copy as long as the voice.
+    """A held vowel as `count` random kiosks and telephones would record it, now and then with vibrato.
 
     Seeding by the audio makes them the same in any order and in any process.
     """
     rng = np.random.default_rng([seed, zlib.crc32(voice.tobytes())])
-    for _ in range(count):
-        yield record_in(random_kiosk(rng, rooms)._replace(room_s=0), voice, rate, rng)
+    for number in range(1, count + 1):
+        kiosk = random_kiosk(rng, rooms) if number % 8 else random_telephone(rng)
+        sung = voice if number % 6 else with_vibrato(voice, rate, rng.uniform(0.3, 0.8), rng.uniform(4, 7))
+        yield record_in(kiosk._replace(room_s=0), sung, rate, rng)
+
+
+def with_vibrato(voice: Samples, rate: int, semitones: float, rate_hz: float) -> Samples:
+    """The voice with its pitch swung that far either way."""
+    times_s = np.arange(len(voice) // BLOCK_SAMPLES) * BLOCK_SAMPLES / rate
+    return warp(voice, np.exp2(semitones / 12 * np.sin(2 * np.pi * rate_hz * times_s)))
 
 
 def coloured_noise(count: int, rate: int, slope: float, rng: np.random.Generator) -> Float64:
