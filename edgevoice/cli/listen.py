@@ -1,6 +1,7 @@
 """edgevoice listen"""
 
 import argparse
+import ctypes
 import os
 import queue
 import signal
@@ -28,6 +29,7 @@ from edgevoice.model import Model, load_model
 
 SIGNALS: dict[str, Command] = {"SIGINT": "interrupt", "SIGTERM": "stop", "SIGHUP": "reload"}
 CONFIGURED_PORT = -1
+M_ARENA_MAX = -8
 WARM_UP_RATE_HZ = 48000
 
 
@@ -84,6 +86,7 @@ def run(arguments: argparse.Namespace) -> int:
     for name, command in SIGNALS.items():
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), partial(_send, commands, command))
+    _share_one_heap()
     config = configure(arguments)
     model = ready_model(config)
     stderr = silence_libraries() if arguments.input is None else 2
@@ -152,6 +155,12 @@ def _listener(config: Config, model: Model, outputs: Outputs, source: str | None
             outputs.status("warning", f"Reading is left out, because {cause}.")
     by_voice = config.visit.start_by_voice or is_file or not outputs.starts_visits
     return Listener(model, config.visit, starts_by_voice=by_voice, has_page=has_page, language=language)
+
+
+def _share_one_heap() -> None:
+    """glibc would give each thread a heap of its own, whose freed memory no other thread can use."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_ARENA_MAX, 1)
 
 
 def _send(commands: "queue.SimpleQueue[Command]", command: Command, *_: object) -> None:

@@ -3,10 +3,11 @@
 To add one, write a subclass of `Output` in a file of this folder, and give it a line in `OPTIONAL`.
 """
 
+import os
 import queue
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -83,7 +84,8 @@ class Outputs:
         for name, is_wanted in OPTIONAL.items():
             if is_wanted(wiring):
                 module, _, class_name = name.partition(".")
-                kind = getattr(import_module(f"{__name__}.{module}"), class_name)
+                with _no_authorities():
+                    kind = getattr(import_module(f"{__name__}.{module}"), class_name)
                 try:
                     self.add(kind(wiring))
                 except UnavailableError as error:
@@ -125,3 +127,15 @@ class Outputs:
                 )
         with suppress(Exception):
             output.close()
+
+
+@contextmanager
+def _no_authorities() -> Iterator[None]:
+    """As aiohttp is imported it loads every certificate authority, for a client that we never use: 2 MiB."""
+    before = os.environ.get("SSL_CERT_FILE")
+    os.environ["SSL_CERT_FILE"] = os.devnull
+    try:
+        yield
+    finally:
+        del os.environ["SSL_CERT_FILE"]
+        os.environ.update({} if before is None else {"SSL_CERT_FILE": before})
