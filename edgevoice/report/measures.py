@@ -11,8 +11,6 @@ from edgevoice.model import Model, load_model
 from edgevoice.scorers.measures import MeasuresScorer, NormalRanges
 from edgevoice.take.span import HIGHEST_SNR_DB
 
-SVD = "the Saarbruecken Voice Database (Pützer and Barry, CC BY 4.0), mostly young adults in a studio"
-
 
 class Row(NamedTuple):
     measure: Measure
@@ -20,10 +18,6 @@ class Row(NamedTuple):
     normal: tuple[float, float] | None
     is_capped: bool = False  # the real value may be higher
     null_reason: str | None = None
-
-    @property
-    def full_name(self) -> str:
-        return self.measure.full_name
 
     @property
     def flag(self) -> str | None:
@@ -59,11 +53,9 @@ def _row(
         return round(number, measure.decimals) + 0.0  # and never -0
 
     normal = (shown(percentiles[0]), shown(percentiles[-1])) if percentiles else None
-    return (
-        Row(measure, None, normal, False, null_reason)
-        if value is None
-        else Row(measure, shown(value), normal)
-    )
+    if value is None:
+        return Row(measure, None, normal, null_reason=null_reason)
+    return Row(measure, shown(value), normal)
 
 
 @cache
@@ -76,6 +68,6 @@ def _normal_ranges(model: Model, sex: str | None) -> tuple[NormalRanges, str]:
     scorer = model.scorer
     if not isinstance(scorer, MeasuresScorer) or not (normal := scorer.normal_ranges(sex)):
         return _normal_ranges(_default_model(), sex)
-    corpus, default_corpus = (each.data.provenance.get("corpus_sha256") for each in (model, _default_model()))
-    source = SVD if corpus == default_corpus else "this model's training corpus"
+    credit = model.data.provenance.get("credit")
+    source = f"this model's training corpus ({credit})" if credit else "this model's training corpus"
     return normal, model.data.settings.get("normal_ranges_source", source)

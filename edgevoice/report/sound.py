@@ -58,8 +58,8 @@ def signal_figure(
 
 
 def _ticks(start_s: float, end_s: float) -> list[float]:
-    decade = 10.0 ** math.floor(math.log10((end_s - start_s) / 8))
-    step = next(decade * size for size in (1, 2, 5, 10) if (end_s - start_s) / (decade * size) <= 9)
+    decade = 10.0 ** math.floor(math.log10((end_s - start_s) / 6))
+    step = next(decade * size for size in (1, 2, 5, 10) if (end_s - start_s) / (decade * size) <= 7)
     return [index * step for index in range(math.ceil(start_s / step), math.floor(end_s / step) + 1)]
 
 

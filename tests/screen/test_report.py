@@ -13,10 +13,11 @@ import pytest
 import soundfile
 from matplotlib.image import imread
 from playwright.sync_api import sync_playwright
+from scipy.signal import resample_poly
 
 from edgevoice import load_model
 from edgevoice.audio.read import read_file
-from edgevoice.measures.table import MEASURES
+from edgevoice.measures.table import MEASURES, NULL_REASONS
 from edgevoice.model import Model
 from edgevoice.report.file import writing_report
 from edgevoice.report.sheet import sheet
@@ -86,7 +87,7 @@ def batch(tmp_path_factory):
         "long.wav": np.pad(hoarse, 30 * rate),
         "unsure.wav": np.concatenate([clear, pause, hoarse, pause, clear]),
         "silent.wav": 0 * hoarse,
-        "nan.wav": np.append(hoarse, [np.nan, np.inf, 3e38]),
+        "nan.wav": np.insert(hoarse, rate, [np.nan, np.inf, 3e38]),
         "empty.wav": hoarse[:0],
     }
     for name, content in others.items():
@@ -162,6 +163,40 @@ def test_every_model_gets_a_whole_sheet(page, show, source):
     assert f"score {result.score:+.2f}" in text and "does not rate" in text and "What drove the score" in text
     assert " to " in measure_rows(page)["hnr_db"][2]
     assert page.locator("nav").count() == 0 and printed_pages(page, "Letter") == 1
+
+
+def test_the_ratings_come_first_with_their_likely_error(page, show):
+    result, errors = show(HOARSE), load_model().data.settings["rating_errors"]
+    lines = [
+        " ".join(line.split()) for line in page.locator("header").inner_text().splitlines() if line.strip()
+    ]
+    assert lines[:3] == [
+        f"{name.capitalize()} {getattr(result, name):.0f} ± {errors[name]:.0f}"
+        for name in ("severity", "roughness", "breathiness")
+    ]
+
+
+def test_an_onnx_copy_gives_the_same_sheet(page, show, tmp_path):
+    run_edgevoice("export", "measures", "-o", tmp_path / "copy.evm", "--onnx", tmp_path / "copy.onnx")
+    texts = []
+    for model in (load_model(), load_model(tmp_path / "copy.onnx")):
+        show(HOARSE, model)
+        texts.append(page.locator("article").inner_text().replace(model.name, ""))
+    assert texts[0] == texts[1]
+
+
+def test_the_ranges_are_credited_to_their_own_corpus(page, show):
+    for source, corpus in [("gmm-hos", "Perceptual Voice"), (RELEASED / "measures.evm", "Saarbruecken")]:
+        show(HOARSE, load_model(source))
+        assert corpus in page.get_by_text("Each range holds").inner_text()
+
+
+def test_a_null_measure_says_why(page, show, tmp_path):
+    samples, rate = soundfile.read(CLEAR)
+    soundfile.write(tmp_path / "a.wav", resample_poly(samples, 8000, rate), 8000)
+    assert show(tmp_path / "a.wav").measures["cpps_db"] is None
+    assert measure_rows(page)["cpps_db"][1] == "not measured"
+    assert "CPPS" in page.get_by_text(NULL_REASONS["narrow_band"]).inner_text()
 
 
 def test_a_measure_is_flagged_only_on_its_bad_side(page, show):
