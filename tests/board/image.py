@@ -5,7 +5,7 @@ import shutil
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from flash.cards import FROM_IMAGER, make_image, run, write_files
+from flash.cards import FROM_IMAGER, WITHOUT_CLOUD_INIT, make_image, run, write_files
 
 # What Raspberry Pi OS Lite has and the kiosk relies on. PortAudio is left out on purpose.
 PACKAGES = (
@@ -87,7 +87,19 @@ def build_kernel(folder, root, mirror):
     shutil.rmtree(unpacked)
 
 
-def build_image(work, mirror):
+def without_cloud_init(root):
+    """A copy with none of that package's files, as when rpi-preseed has taken its place."""
+    copy = root.with_name("root-without-cloud-init")
+    shutil.rmtree(copy, ignore_errors=True)
+    run("cp", "--archive", "--link", root, copy)
+    listed = (root / "var/lib/dpkg/info/cloud-init.list").read_text().splitlines()
+    for path in [*(copy / name.lstrip("/") for name in listed), *copy.glob("etc/systemd/system/*/cloud-*")]:
+        if not path.is_dir():
+            path.unlink(missing_ok=True)
+    return copy
+
+
+def build_image(work, mirror, has_cloud_init):
     """A card as Raspberry Pi Imager leaves it. The root and the kernel are slow to make, and are kept."""
     root, kernel, image = work / "root", work / "kernel", work / "stock.img"
     if not root.exists():
@@ -98,20 +110,10 @@ def build_image(work, mirror):
     run("systemctl", "--quiet", f"--root={root}", "enable", "userconfig.service")
     assert not list(root.glob("usr/lib/*/libportaudio*")), "the root must lack PortAudio"
     # The firmware and kernels of the real partition take about this much.
-    boot = write_files(work / "boot", {**FROM_IMAGER, "kernel8.img": "0" * 80_000_000})
-    offset_bytes = make_image(image, boot, 512, 3576)
-    run(
-        "mke2fs",
-        "-qF",
-        "-t",
-        "ext4",
-        "-L",
-        "rootfs",
-        "-d",
-        root,
-        "-E",
-        f"offset={offset_bytes}",
-        image,
-        "3576M",
-    )
+    boot_files = {**FROM_IMAGER, "kernel8.img": "0" * 80_000_000}
+    if not has_cloud_init:
+        root, boot_files = without_cloud_init(root), boot_files | WITHOUT_CLOUD_INIT
+    shutil.rmtree(work / "boot", ignore_errors=True)
+    offset_bytes = make_image(image, write_files(work / "boot", boot_files), 512, 3576)
+    run("mke2fs", "-qF", "-text4", "-Lrootfs", "-d", root, "-E", f"offset={offset_bytes}", image, "3576M")
     return image
