@@ -307,3 +307,13 @@ def test_a_killed_run_leaves_nothing_once_it_is_repeated(flash, card, cache, mon
     os.utime(write_files(cache, {names[0]: ""}) / names[0], (0, 0))
     flash(card)
     assert [*card.rglob("*.part"), *cache.glob("*.part")] == [card / "film.part"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["mqtt = {password = 'sesame'}", "\ufeff[mqtt]\r\npassword = 'sesame'", "'mqtt.password' = 'sesame'"],
+)
+def test_a_password_is_taken_out_of_the_settings_however_it_is_written(flash, card, tmp_path, text):
+    flash(card, "--config", write_files(tmp_path, {"c.toml": text}) / "c.toml")
+    holders = [name for name, content in read_files(card).items() if b"sesame" in content]
+    assert holders == ["edgevoice/mqtt-password"]

@@ -34,6 +34,10 @@ class Settings:
             self._document: Any = tomlkit.parse(files.get(CONFIG_NAME, b"").decode("utf-8-sig"))
         except (UnicodeDecodeError, TOMLKitError) as error:
             raise BundleError(f"the kiosk's {CONFIG_NAME} is not valid TOML: {error}") from None
+        for key, value in self._document.unwrap().items():
+            if "." in key:  # it was written in quotes, and the kiosk reads it as `section.key` all the same
+                del self._document[key]
+                self.set(key, value)
 
     @classmethod
     def readable_part(cls, files: Files) -> "Settings":
