@@ -150,7 +150,8 @@ def powered(image, command_line, kernel, folder, room, screen=False):
         "-kernel": [kernel / "vmlinuz"],
         "-initrd": [kernel / "initrd"],
         "-append": [f"{command_line} {KERNEL_WORDS}"],
-        "-drive": [f"file={image},format=raw,if=virtio"],
+        # A power cut here kills only the emulator, so the host need not flush.
+        "-drive": [f"file={image},format=raw,if=virtio,cache=unsafe"],
         "-serial": [f"file:{folder}/console.log"],
         "-qmp": [f"unix:{folder}/monitor,server=on,wait=off"],
         "-chardev": [f"socket,id=shell,path={folder}/shell,server=on,wait=off"],
