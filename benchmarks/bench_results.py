@@ -72,6 +72,7 @@ def rows(count: int = RESULTS) -> Iterator[Row]:
             f"report --participant {first.participant} -o one.html",
             "report -o programme.html",
             "copy copy.db",
+            "copy part.db --since 2026-01-01",
             "merge results.db --store merged.db",
             "erase --before 2027-01-01 --yes",
         ):

@@ -41,7 +41,10 @@ class Series(NamedTuple):
 
 def visit_page(records: Iterable[Record]) -> str:
     """A page for each record, as two kiosks can draw the same code."""
-    methods = {measure.label: measure.method for measure in MEASURES.values()}
+    methods = {
+        each.label: ". ".join(filter(None, (each.full_name.capitalize(), each.method)))
+        for each in MEASURES.values()
+    }
     return _render("visit.html", records=deque(records, MAX_VISITS), methods=methods)
 
 
