@@ -13,6 +13,7 @@ import edgevoice
 from benchmarks.timing import DATA
 from edgevoice.arrays import Float64, Samples
 
+EVERY = 5  # of the recordings, since Praat takes seconds over each
 RELATIVE = "f0_hz", "jitter_percent", "shimmer_percent"
 
 
@@ -58,7 +59,9 @@ def differences(key: str, theirs: Float64, ours: Float64) -> Float64:
 if __name__ == "__main__":
     print("| Measure | Median difference | 90th percentile | Rank correlation | Median, vowel found |")
     print("|---|---|---|---|---|")
-    for key, (theirs, same, trimmed) in paired_values(sorted((DATA / "svd" / "audio").iterdir())).items():
+    for key, (theirs, same, trimmed) in paired_values(
+        sorted((DATA / "svd" / "audio").iterdir())[::EVERY]
+    ).items():
         gaps = (
             *np.percentile(differences(key, theirs, same), [50, 90]),
             np.median(differences(key, theirs, trimmed)),

@@ -65,7 +65,7 @@ def jitter_percent(pulses: Pulses) -> float | None:
 
 
 def _comparable_amplitudes(pulses: Pulses) -> tuple[Float32, Flags]:
-    """The amplitudes of regular pulses, and for each but the first whether it may be compared with the last."""
+    """The amplitudes of regular pulses, and for each but the first whether to compare it with the last."""
     counted = _regular(np.diff(pulses.times_s)) & (pulses.amplitudes[1:-1] > 0)
     times_s, amplitudes = pulses.times_s[1:-1][counted], pulses.amplitudes[1:-1][counted]
     return amplitudes, _alike(amplitudes, AMPLITUDE_FACTOR) & (np.diff(times_s) <= LONGEST_PERIOD_S)

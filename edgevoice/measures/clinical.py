@@ -6,11 +6,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from edgevoice.arrays import Float32, Samples
-from edgevoice.audio import Coding
 from edgevoice.audio.resample import resample
 from edgevoice.audio.samples import as_audio
 from edgevoice.core import noise
-from edgevoice.core.cpps import CEPSTRUM_RATE, cpps_contour
+from edgevoice.core.cpps import CEPSTRUM_RATE, SPARSE, cpps_contour
+from edgevoice.core.grid import Grid
 from edgevoice.core.pitch import Pitch, band_harmonicity, best_correlation_at_full_band, half_range, ratio_db
 from edgevoice.core.pulses import find_pulses, jitter_percent, shimmer_percent
 from edgevoice.limits import DEFAULT_LIMITS
@@ -41,7 +41,10 @@ _OF_CYCLES = (
     "tremor_semitones",
     "tremor_hz",
 )
-_INTACT_FROM_KBPS: dict[str, dict[str, int]] = {}
+# Under these real bit rates a coding spoils all but a few measures, as benchmarks/lossy_measures.py shows.
+_TRANSPARENT_FROM_KBPS = {"AAC": 109, "MP3": 109, "Opus": 79}
+_SURVIVE_CODING = {"f0_hz", "f0_sd_semitones", "nne_db", "harmonicity_high_db", "snr_db", "tremor_semitones"}
+_FRAMES = 48  # of a costly measure, over a vowel of the usual length
 _CLIFF_DB = 25
 _TEST_SIGNALS = ("tone", "hum")  # no voice, but what people check a meter with
 
@@ -78,14 +81,9 @@ def _findings(take: Take) -> Findings:
         )
         found |= _noise_measures(take, voice.pitch)
     found["snr_db"] = "no_room" if take.snr_db is None else take.snr_db
-    return found | dict.fromkeys(spoiled_by(take.coding), "lossy_coding")
-
-
-def spoiled_by(coding: Coding | None) -> list[str]:
-    """The measures that a lossy coding changes too much to be reported."""
-    if coding is None:
-        return []
-    return [key for key, kbps in _INTACT_FROM_KBPS.items() if coding.kbps < kbps.get(coding.name, math.inf)]
+    if take.coding and take.coding.kbps < _TRANSPARENT_FROM_KBPS.get(take.coding.name, math.inf):
+        found |= {key: "lossy_coding" for key in MEASURES if key not in _SURVIVE_CODING}
+    return found
 
 
 def _levelled(take: Take) -> Take | None:
@@ -126,15 +124,16 @@ def _noise_measures(take: Take, pitch: Pitch) -> Findings:
     samples = take.at(RATE)
     best = best_correlation_at_full_band(samples, pitch.thinned(1, RATE))
     found = {"hnr_db": _mean_where_sounding(ratio_db(best), pitch)}
-    # The other measures need less band, and their windows are long enough to overlap at twice the hop.
-    narrow, pitch = resample(samples, RATE, noise.RATE), pitch.thinned(2, noise.RATE)
+    # The other measures need less band, and their windows are long enough for a wider hop.
+    step = 2 if pitch.grid.frame_count < 4 * _FRAMES else 4
+    narrow, pitch = resample(samples, RATE, noise.RATE), pitch.thinned(step, noise.RATE)
     low_db, high_db = ratio_db(band_harmonicity(narrow, pitch, HARMONICITY_BANDS_HZ))
     found["harmonicity_low_db"] = _mean_where_sounding(low_db, pitch)
     found["harmonicity_high_db"] = _mean_where_sounding(high_db, pitch)
     if not _reaches_5_khz(take):
         return found | dict.fromkeys(("cpps_db", "gne", "nne_db"), "narrow_band")
     nne_db = _mean_where_sounding(noise.nne_db(narrow, pitch.grid.centres(), pitch.period_samples), pitch)
-    return found | {"cpps_db": _cpps_db(samples), "gne": noise.gne(narrow)[1], "nne_db": nne_db}
+    return found | {"cpps_db": _cpps_db(samples), "gne": _gne(narrow), "nne_db": nne_db}
 
 
 def _or_aperiodic(value: float | None) -> float | str:
@@ -158,6 +157,12 @@ def _reaches_5_khz(take: Take) -> bool:
 
 
 def _cpps_db(samples: Samples) -> float:
-    """Praat takes a frame every 2 ms. Some 80 frames, at most 40 ms apart, give nearly the same mean."""
-    hop_s = min(0.04, max(0.01, len(samples) / RATE / 80))
-    return float(cpps_contour(samples, RATE, hop_s).mean())
+    """Praat takes a frame every 2 ms. A few dozen, at most 80 ms apart, give its mean to about 0.1 dB."""
+    hop_s = min(max((len(samples) / RATE - SHORTEST_S) / (_FRAMES - 1), 0.01), 0.08)
+    return float(cpps_contour(samples, RATE, hop_s, SPARSE).mean())
+
+
+def _gne(narrow: Samples) -> float:
+    frame_samples = noise.MICHAELIS.frame_samples
+    hop_samples = min(max((len(narrow) - frame_samples) // (_FRAMES - 1), frame_samples), 2 * frame_samples)
+    return noise.gne(narrow, Grid.centred(len(narrow), frame_samples, hop_samples).centres())[1]

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,9 +15,9 @@ from edgevoice.cli.main import EXTRA_OF_MODULE
 from edgevoice.errors import CorpusError
 from edgevoice.model import built_in_names
 from edgevoice.scorers.measures import rating_scales
-from edgevoice_export.calibration import GOALS, ClassScores
+from edgevoice_export.calibration import GOALS, ClassScores, calibrated, clearly_hoarse_misses, objection
 from edgevoice_export.corpus import Entry, Example
-from support import run_edgevoice
+from support import ROOT, run_edgevoice
 
 
 def class_scores(scores, goal="specificity", speakers=None):
@@ -129,3 +130,40 @@ def test_a_sensitivity_without_the_export_extra(site, tmp_path):
 def test_a_refusal_writes_nothing(site, tmp_path, words, cause):
     done = run_edgevoice("calibrate", site / "monday", *words.split(), "-o", tmp_path / "a.evm", status=1)
     assert cause in done.stderr and not list(tmp_path.iterdir())
+
+
+def test_a_threshold_that_would_pass_clearly_hoarse_voices_is_refused(site, tmp_path):
+    folder = shutil.copytree(site / "disordered", tmp_path / "said to be healthy")
+    words = "calibrate", folder, "--healthy", "--one-speaker-per-file", "-o", tmp_path / "a.evm"
+    refused = run_edgevoice(*words, status=1)
+    assert "% of clearly hoarse voices" in refused.stderr and not (tmp_path / "a.evm").exists()
+    accepted = run_edgevoice(*words, "--accept-misses").stdout
+    assert "rated 35 or over" in accepted and "% of clearly hoarse voices" in accepted
+
+
+def objection_to(data, threshold, examples=(), patients=0):
+    return objection(data, threshold, clearly_hoarse_misses(data, examples, threshold), patients)
+
+
+def test_small_steps_do_not_add_up_unnoticed():
+    data = load_model().data
+    data = data._replace(
+        settings={**data.settings, "hoarse_scores": list(data.threshold + np.arange(100) / 10)}
+    )
+    for _ in range(2):
+        assert objection_to(data, data.threshold + 0.21) is None
+        data = calibrated(data, data.threshold + 0.21, {})
+    assert "7% of clearly hoarse voices, where the trained one passes 0%" in objection_to(
+        data, data.threshold + 0.21
+    )
+    assert objection_to(data, data.threshold - 1) is None
+
+
+def test_a_model_with_no_ratings_is_not_raised_blindly():
+    data = load_model(ROOT / "tests" / "model" / "released" / "measures.evm").data
+    sure_from = data.uncertain_band[1]
+    assert objection_to(data, sure_from - 0.1) is None
+    assert "nothing shows how many" in objection_to(data, sure_from + 0.1)
+    assert objection_to(data, sure_from + 0.1, patients=20) is None
+    rated_89 = Example(Entry(Path(), "", True, "a", severity=89), sure_from)
+    assert "100% of clearly hoarse" in objection_to(data, sure_from + 0.1, [rated_89], patients=20)

@@ -3,8 +3,15 @@
 import numpy as np
 import pytest
 
+from edgevoice.audio.resample import resample
 from edgevoice.core.grid import Grid
-from edgevoice.core.pitch import band_harmonicity, ratio_db, track_pitch
+from edgevoice.core.pitch import (
+    band_harmonicity,
+    best_correlation_at_full_band,
+    match_cycles,
+    ratio_db,
+    track_pitch,
+)
 from edgevoice.core.pulses import Pulses, find_pulses, jitter_percent, shimmer_percent
 from synthetic import HOARSE, vowel
 
@@ -135,3 +142,18 @@ def test_cycles_beside_a_gap_or_a_leap_are_not_compared():
     for count in range(4):
         few = Pulses(pulses.times_s[:count], amplitudes[:count])
         assert (jitter_percent(few), shimmer_percent(few)) == (None, None)
+
+
+def test_the_peak_found_at_a_low_rate_is_measured_as_a_full_search_would():
+    samples = vowel(0.5, 20000, 143, jitter=0.004, breath_db=-18)
+    samples += np.diff(np.random.default_rng(0).standard_normal(len(samples) + 1, np.float32)) / 200  # hiss
+    low = track_pitch(resample(samples, 20000, 8000), 8000).thinned(1, 20000)
+    searched = track_pitch(samples, 20000, low.grid).best_correlation
+    np.testing.assert_allclose(best_correlation_at_full_band(samples, low), searched, atol=0.003)
+    assert low.best_correlation.mean() > searched.mean() + 0.003
+
+
+def test_matching_cycles_corrects_a_period_that_is_a_little_off():
+    samples = vowel(0.5, 8000, 8000 / 51.3, jitter=0, shimmer=0)
+    guesses, centres = np.linspace(51, 51.6, 9, dtype=np.float32), np.full(9, 2000, np.int32)
+    assert match_cycles(samples, 8000, centres, guesses, ((500, 1500),))[1] == pytest.approx(51.3, abs=0.02)

@@ -1,11 +1,14 @@
-"""CPPS and the noise measures against plain float64 oracles, one frame at a time."""
+"""CPPS and the noise measures against Praat, signals whose answers are known, and a full-rate GNE."""
+
+from functools import cache
 
 import numpy as np
+import parselmouth
 import pytest
+from parselmouth.praat import call
 
 from edgevoice.core import noise
-from edgevoice.core.cpps import cpps_contour
-from edgevoice.core.grid import Grid
+from edgevoice.core.cpps import AS_IN_PRAAT, SPARSE, cpps_contour
 from synthetic import HEALTHY, HOARSE, vowel
 
 pytestmark = pytest.mark.usefixtures("instruction_set")
@@ -19,97 +22,58 @@ def around(samples, centre, length):
     return samples[start : start + length].astype(float)
 
 
-def parabola_top(before, middle, after, reach):
-    bend, slope, _ = np.polyfit([-1, 0, 1], [before, middle, after], 2)
-    offset = np.clip(-slope / (2 * bend), -reach, reach) if bend < 0 else reach * np.sign(slope)
-    return offset, middle + slope * offset + bend * offset**2
+@pytest.mark.parametrize("voice", [HEALTHY, HOARSE, {"breath_db": 10}], ids=["healthy", "hoarse", "breathy"])
+@pytest.mark.parametrize("f0_hz", [95, 230])
+@pytest.mark.parametrize("averaging", [AS_IN_PRAAT, SPARSE])
+def test_cpps_is_praats(f0_hz, voice, averaging):
+    samples = vowel(0.5, 20000, f0_hz, **voice)
+    ours = cpps_contour(samples, 20000, 0.002, averaging).mean()
+    assert ours == pytest.approx(praat_cpps(samples.tobytes()), abs=0.2)
 
 
-def cpps_oracle(samples, rate, centre):
-    length, step = rate // 10, rate // 500
-    frame = around(samples, centre, length + 4 * step + 1)
-    emphasised = frame[1:] - np.exp(-2 * np.pi * 50 / rate) * frame[:-1]
-    pieces = np.lib.stride_tricks.sliding_window_view(emphasised, length)[::step]
-    window = np.exp(-48 * ((np.arange(1, length + 1) - (length + 1) / 2) / (length + 1)) ** 2) - np.exp(-12)
-    spectra = np.fft.rfft((pieces - pieces.mean(axis=1, keepdims=True)) * window, 1024 * rate // 10000)
-    power = np.mean(np.fft.irfft(np.log(np.abs(spectra[:, :513]) ** 2)) ** 2, axis=0)[:513]
-    nearby = [power[max(q - 5, 0) : q + 6] for q in range(513)]
-    level = 10 * np.log10([np.trapezoid(part) / (len(part) - 1) for part in nearby])
-    slope = np.sort(level[257:] - level[:256])[127] / 257
-    intercept = np.median(level - slope * np.arange(513))
-    tops = []
-    for q in range(31, 167):
-        is_peak = level[q - 1] < level[q] >= level[q + 1]
-        offset, height = parabola_top(*level[q - 1 : q + 2], 0.5) if is_peak else (0, level[q])
-        tops.append((height, q + offset))
-    height, position = max(tops)
-    return height - intercept - slope * position
+@cache
+def praat_cpps(content):
+    sound = parselmouth.Sound(np.frombuffer(content, np.float32).astype(float), 20000)
+    cepstrogram = call(sound, "To PowerCepstrogram", 60, 0.002, 5000, 50)
+    return call(
+        cepstrogram, "Get CPPS", "no", 0.01, 0.001, 60, 330, 0.05, "Parabolic", 0.001, 0, "Straight", "Robust"
+    )
 
 
-@VOICES
-@pytest.mark.parametrize("rate", [10000, 20000])
-def test_cpps_matches_its_oracle(rate, voice):
-    samples = vowel(0.48, rate, 150, **voice)
-    centres = Grid.centred(len(samples), round(0.108 * rate) + 1, rate // 50).centres()
-    expected = [cpps_oracle(samples, rate, centre) for centre in centres]
-    # The medians are found to 0.004 dB, and single precision shows in the log of a spectral null.
-    np.testing.assert_allclose(cpps_contour(samples, rate), expected, atol=0.02)
+def harmonics_in_noise(f0_hz, ratio_db):
+    """Equal harmonics with white noise `ratio_db` under them, in any band. Also frames, and their periods."""
+    rng, time_s = np.random.default_rng(0), np.arange(2 * noise.RATE) / noise.RATE
+    harmonics = sum(np.sin(2 * np.pi * (hz * time_s + rng.random())) for hz in np.arange(f0_hz, 5000, f0_hz))
+    samples = harmonics + rng.standard_normal(len(time_s)) * harmonics.std() * 10 ** (-ratio_db / 20)
+    centres = np.linspace(0, len(time_s), 51).astype(np.int32)
+    return samples.astype(np.float32), centres, np.full(51, noise.RATE / f0_hz, np.float32)
 
 
-def period_spectrum(samples, centre, period, periods, pedestal):
-    half = int(np.float32(period) * np.float32(periods / 2))
-    window = pedestal + (1 - pedestal) * np.cos(np.pi * np.arange(-half, half + 1) / (period * periods)) ** 2
-    size = next(size for size in (256, 512, 1024, 2048) if period * periods <= 0.83 * size)
-    power = np.abs(np.fft.rfft(around(samples, centre, 2 * half + 1) * window, size)) ** 2
-    return power, np.fft.rfftfreq(size, 1 / noise.RATE)
+# At 119 and 232 Hz the windows just fill a transform.
+PITCHES = pytest.mark.parametrize("f0_hz", [61.3, 119.1, 231.7, 587.3])
 
 
-def runs(labels):
-    return np.split(np.arange(len(labels)), np.flatnonzero(np.diff(labels)) + 1)
+@PITCHES
+@pytest.mark.parametrize("ratio_db", [0, 10, 20])
+def test_nne_is_the_known_share_of_noise(f0_hz, ratio_db):
+    share_db = -10 * np.log10(1 + 10 ** (ratio_db / 10))
+    assert noise.nne_db(*harmonics_in_noise(f0_hz, ratio_db)).mean() == pytest.approx(share_db, abs=0.7)
 
 
-def de_krom_oracle(samples, centre, period):
-    power, hz = period_spectrum(samples, centre, period, 10, 0)
-    power, hz = power[hz <= 2500], hz[hz <= 2500]
-    band, bins = (hz >= 60) & (hz <= 2000), np.arange(len(power))
-    cepstrum = np.fft.irfft(np.log(power + 1e-11 * power[band].sum()))[bins]
-    peak = max(bins[np.abs(bins - period / 2) <= 0.15 * period / 2], key=cepstrum.__getitem__)
-    spacing = peak + parabola_top(*cepstrum[peak - 1 : peak + 2], 0.5)[0]
-    is_positive = (cepstrum > 0) & (bins > spacing / 2)
-    rahmonics = np.zeros(len(bins))
-    for run in runs(is_positive):
-        if is_positive[run[0]] and (np.abs(run - spacing * np.round(run / spacing)) < 1).any():
-            rahmonics[run] = cepstrum[run]
-    ripple = np.fft.hfft(rahmonics)[bins]
-    floor = power / np.exp(ripple)
-    for run in runs(np.floor(bins * spacing / (2 * bins[-1]))):
-        floor[run] *= np.exp(ripple[run].min())
-    return 10 * np.log10(power[band].sum() / floor[band].sum())
+@PITCHES
+def test_de_kroms_hnr_follows_the_known_ratio(f0_hz):
+    """Its floor follows the troughs of the noise, so it reads about 2 dB high."""
+    ratios_db = np.array([10, 15, 20])
+    found_db = [noise.cepstral_hnr_db(*harmonics_in_noise(f0_hz, own)).mean() for own in ratios_db]
+    assert found_db == pytest.approx(ratios_db + 2, abs=1.5)
 
 
-def kasuya_oracle(samples, centre, period):
-    power, hz = period_spectrum(samples, centre, period, 7, 0.08)
-    harmonic = hz * period / noise.RATE
-    is_peak = np.abs(harmonic - np.round(harmonic)) < 2 / 7
-    floor, parts = power.copy(), runs(is_peak)
-    for index in range(2, len(parts), 2):
-        # A valley that the top of the band cuts short is not used.
-        valleys = [parts[near] for near in (index - 1, index + 1) if near < len(parts) - 1]
-        floor[parts[index]] = np.mean([power[valley].mean() for valley in valleys])
-    return min(0, 10 * np.log10(floor[hz >= 1000].sum() / power[hz >= 1000].sum()))
-
-
-@VOICES
-@pytest.mark.parametrize("f0_hz", [61.3, 119.1, 231.7, 587.3])
-@pytest.mark.parametrize(
-    ("kernel", "oracle"), [(noise.cepstral_hnr_db, de_krom_oracle), (noise.nne_db, kasuya_oracle)]
-)
-def test_noise_between_harmonics_matches_its_oracle(kernel, oracle, f0_hz, voice):
-    samples = vowel(0.4, noise.RATE, f0_hz, **voice)
-    # At 119 and 232 Hz, these periods fall either side of a change in the transform's size.
-    periods = (noise.RATE / f0_hz * np.linspace(0.98, 1.02, len(CENTRES))).astype(np.float32)
-    expected = [oracle(samples, *frame) for frame in zip(CENTRES, periods.tolist(), strict=True)]
-    np.testing.assert_allclose(kernel(samples, CENTRES, periods), expected, atol=0.01)
+@pytest.mark.parametrize("kernel", [noise.cepstral_hnr_db, noise.nne_db])
+def test_a_frame_does_not_depend_on_its_neighbours_in_a_vector(kernel):
+    samples = vowel(0.4, noise.RATE, 119.1, **HOARSE)
+    periods = (noise.RATE / 119.1 * np.linspace(0.98, 1.02, len(CENTRES))).astype(np.float32)
+    alone = [kernel(samples, CENTRES[at : at + 1], periods[at : at + 1])[0] for at in range(len(CENTRES))]
+    np.testing.assert_allclose(kernel(samples, CENTRES, periods), alone, atol=1e-4)
 
 
 def envelopes_oracle(samples, centre):

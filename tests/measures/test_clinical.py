@@ -8,7 +8,10 @@ import soxr
 from scipy import signal
 
 import edgevoice
-from edgevoice.measures.table import MEASURES
+from edgevoice.audio import Coding
+from edgevoice.measures.clinical import measure_take, why_null
+from edgevoice.measures.table import MEASURES, NULL_REASONS
+from edgevoice.take import Take
 from synthetic import HEALTHY, HOARSE, in_room, vowel
 
 WIDE_BAND = {"cpps_db", "gne", "nne_db"}
@@ -110,3 +113,22 @@ def test_a_test_tone_is_measured_though_it_gets_no_verdict():
     sawtooth = 0.2 * sum(np.sin(k * phase) / k for k in range(1, 40))
     assert edgevoice.load_model().screen(sawtooth, 44100).decision == "unusable"
     assert edgevoice.measure(sawtooth, 44100)["f0_hz"] == pytest.approx(220, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("coding", "is_spoiled"),
+    [
+        (Coding("AAC", 64), True),
+        (Coding("Opus", 24), True),
+        (Coding("AAC", 128), False),
+        (Coding("Opus", 96), False),
+    ],
+)
+def test_measures_that_a_coding_spoils_are_null_and_say_so(coding, is_spoiled):
+    take = Take(vowel(1), 25000, coding=coding)
+    found, reasons = measure_take(take), why_null(take)
+    assert found["f0_hz"] == pytest.approx(120, rel=0.002)
+    for key in "shimmer_percent", "hnr_db", "cpps_db":
+        assert (found[key] is None) == (reasons.get(key) == "lossy_coding") == is_spoiled
+    assert reasons.keys() == {key for key, value in found.items() if value is None}
+    assert set(reasons.values()) <= NULL_REASONS.keys()
