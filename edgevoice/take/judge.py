@@ -28,6 +28,7 @@ TAKE_RMS = 0.1
 
 _GUARD_S = 0.03  # left out at each end, beyond the ramps
 _SHORTEST_HELD_S = 0.2
+_LEAST_ROOM_S = 0.1
 _AMPLE_S = 2.5
 _HIGHEST_HUM_HZ = 300
 _BANG_DB = 20.0
@@ -142,6 +143,9 @@ def _judge_channel(segment: Segment, channel: int, limits: Limits) -> Take | Ref
     if fault and not fault.intact.stop and _is_spoiled(fault, opinion):
         return refuse(fault.reason, is_attempt=opinion.is_attempt or not fault.may_be_tone)
     snr_db, room = measure_room(excerpt.spectra, excerpt.held)
+    is_all_sound = max(sound.start, len(samples) - sound.stop) < _LEAST_ROOM_S * rate
+    if is_all_sound and snr_db is not None and snr_db < LOWEST_SNR_DB and opinion.is_voice_alone:
+        snr_db = room = None  # what passed for the room is more of the same voice
     if opinion.is_attempt and _is_too_noisy(snr_db, excerpt, opinion):
         return refuse("too_noisy")
     if opinion.reason:

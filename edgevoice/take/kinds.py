@@ -30,9 +30,9 @@ WEIGHTS_PATH = Path(__file__).with_name("kinds.npy")
 TRAIT_REACH = 4.0  # standard deviations, so that one odd trait cannot outvote the rest
 
 # The vowel's chance against that of the sounds which hold none. Answering a patient comes first.
-_LEAST_ODDS, _SURE_ODDS = 0.4, 0.8
+_LEAST_ODDS, _SURE_ODDS = 0.35, 0.7
 # The chance that the vowel is alone.
-_LEAST_ALONE, _SURE_ALONE = 0.001, 0.6
+_LEAST_ALONE, _SURE_ALONE = 0.001, 0.45
 _NEAR_MISS = 0.1
 
 
@@ -66,6 +66,10 @@ class Opinion(NamedTuple):
     doubt: str | None  # or, of a vowel, why a verdict on it cannot be sure
     is_attempt: bool  # somebody tried to hold a vowel
     noise_chance: float
+
+    @property
+    def is_voice_alone(self) -> bool:
+        return not self.reason and self.noise_chance < _NEAR_MISS
 
 
 @cache

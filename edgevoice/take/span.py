@@ -97,27 +97,14 @@ def measure_room(spectra: Spectrogram, held: slice) -> tuple[float, RoomSpectrum
     return snr_db, RoomSpectrum(FINE_HZ, fine[:, quiet].mean(axis=1), fine[:, held].mean(axis=1))
 
 
-def speech_snr_db(spectra: Spectrogram) -> float:
-    """Of talk with its pauses: the loud frames over the quietest 60 ms that are not digital silence."""
-    powers = spectra.between(FINE_HZ, math.inf)
-    voice_db = quantile(decibels(powers), 0.8)
-    room_db = _audible_levels_db(powers, voice_db).min(initial=np.inf)
-    return min(HIGHEST_SNR_DB, float(voice_db - room_db)) if room_db < np.inf else HIGHEST_SNR_DB
-
-
-def _audible_levels_db(powers: Floats, voice_db: float) -> Floats:
-    """Of each 60 ms, but infinite near digital silence, which makes the frames that overlap it too quiet."""
-    levels_db = decibels(running_mean(powers, 2))
-    silent = np.convolve(decibels(powers) < voice_db - _DIGITAL_SILENCE_DB, np.ones(6))[3 : len(powers) + 2]
-    levels_db[silent > 0] = np.inf
-    return levels_db
-
-
 def _find_room(spectra: Spectrogram, held: slice) -> slice | None:
     """The quietest 60 ms outside the voice, unless all that lies there is its own onset and decay."""
     powers = spectra.between(FINE_HZ, math.inf)
+    levels_db = decibels(running_mean(powers, 2))
     voice_db = float(decibels(powers[held].mean()))
-    levels_db = _audible_levels_db(powers, voice_db)
+    # Frames that overlap digital silence are too quiet as well.
+    silent = np.convolve(decibels(powers) < voice_db - _DIGITAL_SILENCE_DB, np.ones(6))[3 : len(powers) + 2]
+    levels_db[silent > 0] = np.inf
     levels_db[max(0, held.start - 2) : held.stop + 1] = np.inf
     sides_db = levels_db[: held.start], levels_db[held.stop :]
     lengths = [np.count_nonzero(side_db < np.inf) for side_db in sides_db]

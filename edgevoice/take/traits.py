@@ -77,14 +77,14 @@ def traits(samples: Samples, rate: int, spectra: Spectrogram) -> Float32:
     fine = spectra.powers[: len(_FINE_CENTRES_HZ)]
     if fine.shape[1] < _FEWEST_FRAMES:
         fine = np.pad(fine, ((0, 0), (0, _FEWEST_FRAMES - fine.shape[1])), "symmetric")
-    fine = fine * np.float32(1 / fine[2:].mean()) + np.float32(1e-5)
-    levels = np.log(fine[4:60].mean(axis=0))
+    fine = fine * ((len(fine) - 2) / _row_means(fine[2:]).sum()) + np.float32(1e-5)
+    levels = np.log(_column_means(fine[4:60]))
     levels -= _quantiles(levels, 0.8)
     bands = _WIDE @ fine
     shapes = np.log(bands[:, 2:] + bands[:, 1:-1] + bands[:, :-2])
-    shapes -= shapes.mean(axis=0)
+    shapes -= _column_means(shapes)
     changes = np.array(
-        [_root_mean_square(_change(shapes, _LAG_FRAMES), 0), _change(levels[1:-1], _LAG_FRAMES)]
+        [np.sqrt(_column_means(_change(shapes, _LAG_FRAMES) ** 2)), _change(levels[1:-1], _LAG_FRAMES)]
     )
     steady = _steadiest(changes, levels)
     found = [
@@ -107,9 +107,14 @@ def _change(contours: Floats, lag: int) -> Floats:
     return np.abs(contours[..., lag:] - contours[..., :-lag])
 
 
-def _root_mean_square(values: Floats, axis: int) -> Floats:
-    size: Floats = np.sqrt((values * values).mean(axis=axis))
-    return size
+def _row_means(values: Floats) -> Floats:
+    """On ARM, einsum takes a third of the instructions of mean()."""
+    means: Floats = np.einsum("ij->i", values) / values.shape[1]
+    return means
+
+
+def _column_means(values: Floats) -> Floats:
+    return _row_means(values.T)
 
 
 def _steadiest(changes: Floats, levels: Floats) -> slice:
@@ -146,9 +151,9 @@ def _steadiness(shapes: Floats, levels: Floats, changes: Floats) -> list[AnyArra
 
 def _texture(fine: Floats, levels: Floats) -> list[AnyArray]:
     """The formants, and how much the fine detail flickers: fully in noise, and not at all in a beep."""
-    mean, detail = fine.mean(axis=1), np.log(fine) - levels
-    usual = detail.mean(axis=1)
-    flickers = np.array([_change(detail, lag).mean(axis=1) for lag in (2, 10)])
+    mean, detail = _row_means(fine), np.log(fine) - levels
+    usual = _row_means(detail)
+    flickers = np.array([_row_means(_change(detail, lag)) for lag in (2, 10)])
     ripple = (2 * detail[2:40] - detail[1:39] - detail[3:41]).T.copy()
     depth = np.vdot(ripple, ripple) + 1e-6
     lasting = [np.vdot(ripple[lag:], ripple[:-lag]) / (len(ripple) - lag) for lag in (2, 5, 12)]
@@ -180,7 +185,7 @@ def _long_spectra(samples: Samples, rate: int, levels: Floats) -> AnyArray:
     frames = np.empty((_LONG_FRAMES, len(window)), np.float32)
     for frame, start in zip(frames, np.minimum(starts, len(samples) - len(window)).tolist(), strict=True):
         np.multiply(samples[start : start + len(window)], window, out=frame)
-    return np.fft.rfft(frames)[:, : len(_BINS)]
+    return np.fft.rfft(frames, norm="forward")[:, : len(_BINS)]  # unscaled, numpy works in double precision
 
 
 def _harmonics(spectra: AnyArray) -> list[AnyArray]:
@@ -189,7 +194,7 @@ def _harmonics(spectra: AnyArray) -> list[AnyArray]:
     Breath lies there with the formants' shape, a room's noise with its own, and a second voice as peaks.
     """
     powers = spectra.real**2 + spectra.imag**2
-    scale = 1 / (powers[:, 10:].mean(axis=1, keepdims=True) + np.float32(1e-12))
+    scale = 1 / (_row_means(powers[:, 10:])[:, None] + np.float32(1e-20))
     powers = powers * scale + np.float32(1e-6)
     logs, sizes = np.log(powers), np.sqrt(powers)
     periods, pitch = _pitch(sizes)
@@ -201,11 +206,11 @@ def _harmonics(spectra: AnyArray) -> list[AnyArray]:
     usual_between = logs_between @ _LONG_WIDE / weights
     return [
         *pitch,
-        (whole - usual).mean(axis=0),
-        ((logs * comb) @ _LONG_WIDE - usual * (comb @ _LONG_WIDE)).mean(axis=0),
+        _column_means(whole - usual),
+        _column_means((logs * comb) @ _LONG_WIDE - usual * (comb @ _LONG_WIDE)),
         _quantiles((whole_between - whole).T, 0.2, 0.8),
-        (whole_between - usual_between).mean(axis=0),
-        logs_between.sum(axis=0) @ _LONG_NARROW / (between.sum(axis=0) @ _LONG_NARROW + np.float32(1e-3)),
+        _column_means(whole_between - usual_between),
+        _column_means(logs_between) @ _LONG_NARROW / (_column_means(between) @ _LONG_NARROW + np.float32(1e-4)),
         usual_between.std(axis=0),
         _quantiles(usual_between.T, 0.15),
         *_peaks_between(logs, between),
@@ -215,7 +220,9 @@ def _harmonics(spectra: AnyArray) -> list[AnyArray]:
 
 def _pitch(sizes: Floats) -> tuple[Float32, list[AnyArray]]:
     """Each frame's period, in lags; and the pitch, its movement and its strength."""
-    lags = np.fft.irfft(sizes * _PITCH_BAND, _LAG_POINTS)[:, : len(_WINDOW_CORRELATION)]
+    whole_band = np.zeros((_LONG_FRAMES, _LAG_POINTS // 2 + 1), np.complex64)  # numpy pads more slowly
+    whole_band.real[:, : len(_BINS)] = sizes * _PITCH_BAND
+    lags = np.fft.irfft(whole_band)[:, : len(_WINDOW_CORRELATION)]
     lags = lags / (lags[:, :1] * _WINDOW_CORRELATION)
     best = _LAGS[(lags[:, _LAGS[0] : _LAGS[-1] + 1] - _OCTAVE_COSTS).argmax(axis=1)]
     before, peak, after, twice, half = lags[_EACH, [best - 1, best, best + 1, 2 * best, best // 2]]
@@ -237,7 +244,7 @@ def _peaks_between(logs: Floats, between: Floats) -> list[AnyArray]:
     strays = peaks * between[:, 15:197]
     found = [_quantiles(strays.max(axis=1), 0.2, 0.5, 0.8)]
     for each in peaks, strays:
-        mean, size = each.mean(axis=0), np.vdot(each, each) + 1e-3
+        mean, size = _column_means(each), np.vdot(each, each) + 1e-3
         staying = _LONG_FRAMES * (mean @ mean) / size, np.vdot(each[1:], each[:-1]) / size
         found.append(np.array([math.log(size), *staying, np.sort(mean)[-6:].sum()]))
     return found
@@ -250,5 +257,5 @@ def _pulsing(spectra: AnyArray, periods: Floats) -> AnyArray:
     for pair, spectrum, shift in zip(pairs, spectra, shifts.tolist(), strict=True):
         np.multiply(spectrum[shift:], spectrum[:-shift].conj(), out=pair[:-shift])
     parts = pairs.reshape(_LONG_FRAMES, 4, -1)
-    in_step = np.abs(parts.sum(axis=2)) / (np.abs(parts).sum(axis=2) + np.float32(1e-9))
+    in_step = np.abs(np.einsum("ijk->ij", parts)) / (np.einsum("ijk->ij", np.abs(parts)) + np.float32(1e-9))
     return _quantiles(in_step.T, 0.25, 0.75)

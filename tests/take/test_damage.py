@@ -7,9 +7,7 @@ from edgevoice.audio import Audio
 from edgevoice.limits import Limits
 from edgevoice.take.faults import damage
 from edgevoice.take.recording import cut_take
-from edgevoice.take.span import speech_snr_db
-from edgevoice.take.spectrum import spectrogram
-from synthetic import HOARSE, in_room, vowel
+from synthetic import HOARSE, vowel
 
 RATE = 16000
 
@@ -77,9 +75,3 @@ def test_bare_samples_can_be_checked():
     assert damage(samples, RATE) is None
     assert damage(samples.clip(-0.1, 0.1), RATE) == "clipping"
     assert damage(np.round(samples * 20) / 128, RATE) == "silence"
-
-
-@pytest.mark.parametrize("snr_db", [10, 25])
-def test_the_snr_of_talk_comes_from_its_pauses(snr_db):
-    talk = np.pad(np.tile(in_room(vowel(0.5, RATE), RATE, 0.1, -snr_db), 4), RATE // 4)
-    assert speech_snr_db(spectrogram(talk, RATE)) == pytest.approx(snr_db, abs=1.5)

@@ -74,7 +74,7 @@ def test_a_wavering_buzz_without_formants_is_no_voice(f0_hz, slope):
     assert not refusal.is_attempt
 
 
-@pytest.mark.parametrize("f0_hz", [100, 147, 220])
+@pytest.mark.parametrize("f0_hz", [100, 147, 220, 440])
 @pytest.mark.parametrize("wave", [np.sin, signal.sawtooth, signal.square])
 def test_a_test_tone_is_still_measured(wave, f0_hz):
     tone = 0.3 * wave(2 * np.pi * f0_hz * np.arange(44100) / 44100)
@@ -110,6 +110,17 @@ def test_a_long_tremulous_fading_and_broken_vowel_is_a_vowel():
     voice = np.interp(positions, np.arange(len(time_s)), vowel(15, f0_hz=190, **HOARSE))
     breaks = np.convolve(time_s % 2.3 < 2.15, signal.windows.hann(500) / 250, "same")
     assert cut(with_room(voice * 10 ** ((3 * shake - 1.4 * time_s) / 20) * breaks)).duration_s > 1
+
+
+def test_the_loud_start_of_an_endless_vowel_is_not_the_room():
+    gains_db = np.interp(times_s(16), [0, 0.5, 0.6, 16], [16, 16, 4, -3])
+    take = cut(vowel(16, f0_hz=200) * 10 ** (gains_db / 20) / 8)
+    assert (take.snr_db, take.doubts) == (None, ())
+
+
+@pytest.mark.parametrize("f0_hz", [100, 125, 200])
+def test_an_exactly_periodic_a_is_no_tone(f0_hz):
+    assert objections(with_room(vowel(1.2, f0_hz=f0_hz, jitter=0, shimmer=0, breath_db=-60))) == ()
 
 
 @pytest.mark.parametrize("sound", [other.cough(), other.noise(1), other.buzz(100, 30), other.bang(0.15)])

@@ -14,7 +14,7 @@ from edgevoice_export.judge.synthesis import RATE
 from edgevoice_export.judge.trainer import examples_of, fit
 from edgevoice_export.training.channels import Room, read_rooms
 
-ROUNDS = 100
+ROUNDS = 90
 
 
 def main() -> None:

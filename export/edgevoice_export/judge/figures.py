@@ -105,6 +105,7 @@ class _Trials:
         if source in self._healthy:
             for name, mixed in self._with_company(voice, source):
                 yield f"Sure referrals of the healthy: with {name}", mixed.is_sure_referral
+                yield f"Neither refused nor doubted: with {name}", not (mixed.is_refused or mixed.is_doubted)
 
     def _with_company(self, voice: Float64, source: Source) -> Iterator[tuple[str, _Outcome]]:
         rng = self._rng

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy import signal
+from scipy import ndimage, signal
 
 from edgevoice.arrays import Float64, Samples
 from edgevoice.audio.channels import ranked_by_voice
@@ -57,6 +57,19 @@ def without_room(recording: Float64) -> Float64:
     return unit(recording[loud[0] * frame : (loud[-1] + 1) * frame])
 
 
+def _denoised(heard: Samples, rng: Generator) -> Samples:
+    """As by a telephone, which takes any steady sound for noise and turns it down, band by band."""
+    if len(heard) < RATE / 4:
+        return heard
+    spectra = signal.stft(heard, nperseg=256)[2]
+    sizes = np.abs(spectra)
+    memory = 1 - 1 / spread(rng, 20, 120)
+    steady = signal.lfilter([1 - memory], [1, -memory], ndimage.uniform_filter1d(sizes, 5, axis=0))
+    gains = np.maximum(1 - rng.uniform(0.6, 1.6) * steady / (sizes + 1e-12), spread(rng, 0.1, 0.4))
+    quietened: Samples = signal.istft(spectra * ndimage.uniform_filter(gains, 3))[1].astype(np.float32)
+    return quietened
+
+
 class Stage:
     """Makes scenes from its sources."""
 
@@ -77,19 +90,20 @@ class Stage:
         }
 
     def scenes(self, rounds: int) -> Iterator[Scene]:
-        """Each recording as it is, and then 100 changed or synthetic ones a round."""
+        """Each recording as it is, and then about 100 changed or synthetic ones a round."""
         for source, recording in self._recordings.items():
             yield Scene((recording / 30).astype(np.float32), source.kind, "as recorded")
         recipes: dict[Callable[[], Labelled], int] = {
-            self._vowel: 15,
-            self._ailing_vowel: 13,
+            self._vowel: 18,
+            self._ailing_vowel: 14,
             self._synthetic_vowel: 6,
             self._vowel_with_another_sound: 14,
             self._vowel_in_noise: 6,
             self._other_vowel: 5,
-            self._talk: 7,
-            self._everyday_sound: 19,
-            self._synthetic_sound: 15,
+            self._talk: 6,
+            self._everyday_sound: 17,
+            self._synthetic_sound: 14,
+            self._exact_vowel: 2,
         }
         for recipe, count in recipes.items():
             for _ in range(rounds * count):
@@ -114,7 +128,10 @@ class Stage:
         return sound[self._rng.integers(max(1, len(sound) - count)) :][:count]
 
     def _voice(self, pool: str = "vowel") -> Float64:
-        return without_room(self._varied(self._pick(pool), 1.1))
+        voice = without_room(self._varied(self._pick(pool), 1.12))
+        if pool == "speech" or self._chance(0.75):
+            return voice
+        return voices.at_other_pitch(voice, spread(self._rng, 0.8, 1.5))
 
     def _held(self, voice: Float64) -> Float64:
         """Whole, cut short or drawn out, so that the length does not tell which corpus it is from."""
@@ -135,10 +152,18 @@ class Stage:
             voice = voices.with_breath(voice, rng.uniform(-15, 15), rng)
         if self._chance(0.25):
             voice = voices.softened(voice, rng)
-        return voices.drawn_out(voice, spread(rng, 1, 10), rng, 0.6), "vowel"
+        if self._chance(0.15) and len(voice) > RATE / 4:
+            voice = voices.with_subharmonics(voice, rng)
+        if self._chance(0.3):
+            return self._held(voice), "vowel"
+        return voices.drawn_out(voice, spread(rng, 1, 8), rng, 0.6), "vowel"
 
     def _synthetic_vowel(self) -> Labelled:
         return self._held(synthesis.vowel(self._count(0.8, 3), self._rng)), "vowel"
+
+    def _exact_vowel(self) -> Labelled:
+        breath_db = self._rng.uniform(-70, -25)
+        return synthesis.vowel(self._count(1, 2.5), self._rng, "a", breath_db, is_exact=True), "vowel"
 
     def _clear_voice(self) -> Float64:
         """Mostly healthy, since it is those that another sound turns into false referrals."""
@@ -203,7 +228,7 @@ class Stage:
         if self._chance(0.3):
             part = self._part(sound, self._count(0.6, 2.5))
             sound = part if part.std() > 0.3 else sound
-        elif self._chance(0.15):
+        elif source.task in (*_STEADY_NOISES, "chainsaw") and self._chance(0.25):
             sound = voices.repeated(sound, self._count(4, 9), self._rng)
         return sound, source.kind
 
@@ -233,8 +258,10 @@ class Stage:
             kiosk = kiosk._replace(reverb_s=rng.uniform(0.3, 0.9), direct_db=rng.uniform(-2, 8))
         kiosk = kiosk._replace(room_s=0.5 if kind != "too_noisy" and self._chance(0.55) else 0.0)
         heard = record_in(kiosk, sound.astype(np.float32), RATE, rng)
-        if self._chance(0.1):
+        if self._chance(0.12):
             heard = signal.sosfilt(_TELEPHONE, heard).astype(np.float32)
+        if self._chance(0.1):
+            heard = _denoised(heard, rng)
         heard *= np.float32(0.5 / np.abs(heard).max())
         ceiling = np.float32(rng.uniform(0.1, 0.4) if self._chance(0.04) else 1)
         return heard.clip(-ceiling, ceiling)

@@ -57,12 +57,12 @@ def _harmonics(f0_hz: float) -> Float64:
 
 
 def _pulses(count: int, f0_hz: float, slope: float, roughness: float, rng: Generator) -> Float64:
-    """A glottal source. `roughness` is its jitter, and its shimmer goes with it."""
+    """A glottal source. `roughness` is its jitter, and its shimmer goes with it. With none, it is exact."""
     semitones = spread(rng, 0.003, 0.3) * wander(count, 3, rng) * (rng.random() < 0.7)
     semitones += spread(rng, 0.03, 0.8) * tremor(count, rng) * (rng.random() < 0.4)
-    smooth = np.cumsum(f0_hz * 2 ** (semitones / 12)) / RATE
+    smooth = np.cumsum(f0_hz * 2 ** (semitones * (roughness > 0) / 12)) / RATE
     each = np.arange(int(1.3 * smooth[-1]) + 3)
-    alternation = (each % 2 - 0.5) * rng.uniform(0, 1) * (rng.random() < 0.15)
+    alternation = (each % 2 - 0.5) * rng.uniform(0, 1.2) * (rng.random() < (0.15 if roughness else 0.3))
     periods = 1 + roughness * rng.standard_normal(len(each)) + rng.uniform(0, 0.1) * alternation
     cycles = np.interp(smooth, np.cumsum(periods) - periods[0], each)
     heights = 1 + roughness * rng.uniform(2, 7) * rng.standard_normal(len(each)) + alternation
@@ -81,8 +81,10 @@ def _resonate(sound: Float64, formants: list[tuple[float, float]]) -> Float64:
     return unit(np.fft.irfft(spectrum, size)[: len(sound)])
 
 
-def vowel(count: int, rng: Generator, letter: str = "a", breath_db: float | None = None) -> Float64:
-    """Source and filter, from flawless to very rough, and from clear to all breath."""
+def vowel(
+    count: int, rng: Generator, letter: str = "a", breath_db: float | None = None, *, is_exact: bool = False
+) -> Float64:
+    """Source and filter, from clear to all breath. An exact one repeats at a round pitch, as in a test."""
     size = rng.random()
     centres_hz = [
         low + (high - low) * np.clip(size + rng.normal(0, 0.25), 0, 1) for low, high in FORMANTS_HZ[letter]
@@ -94,11 +96,12 @@ def vowel(count: int, rng: Generator, letter: str = "a", breath_db: float | None
     f0_hz = (
         spread(rng, 75, 320) if is_usual else spread(rng, *((40, 75) if rng.random() < 0.6 else (320, 750)))
     )
-    voiced = _pulses(count, f0_hz, rng.uniform(0.6, 1.7), spread(rng, 0.0003, 0.05), rng)
+    f0_hz, roughness = (round(f0_hz, -1), 0.0) if is_exact else (f0_hz, spread(rng, 0.0003, 0.05))
+    voiced = _pulses(count, f0_hz, rng.uniform(0.6, 1.7), roughness, rng)
     if breath_db is None:
         breath_db = rng.uniform(-50, 0) if rng.random() < 0.9 else rng.uniform(0, 30)
     breath = _resonate(coloured_noise(count, RATE, rng.uniform(0, 0.6), rng), formants)
-    level_db = spread(rng, 0.01, 1.5) * wander(count, 3, rng)
+    level_db = spread(rng, 0.01, 1.5) * wander(count, 3, rng) * (not is_exact)
     sound: Float64 = (_resonate(voiced, formants) + breath * 10 ** (breath_db / 20)) * 10 ** (level_db / 20)
     return sound
 

@@ -6,10 +6,12 @@ from scipy import linalg, signal
 
 from edgevoice.arrays import Float64
 from edgevoice.audio.resample import resample
+from edgevoice.core.pitch import track_pitch
 from edgevoice_export.judge.synthesis import RATE, spread, times_s, tremor, unit, wander
 
 _JOIN = RATE // 20
 _OVERSAMPLING = 4
+_POLES = 10
 
 
 def played_at(sound: Float64, speed: Float64 | float) -> Float64:
@@ -52,15 +54,35 @@ def drawn_out(voice: Float64, duration_s: float, rng: Generator, share: float = 
     return held
 
 
+def _mouth(voice: Float64) -> Float64:
+    """The filter that takes the formants out of the voice."""
+    bright = np.diff(voice)
+    lags = np.array([bright[: len(bright) - lag] @ bright[lag:] for lag in range(_POLES + 1)])
+    lags[0] *= 1.0001
+    inverse: Float64 = np.append(1, -linalg.solve_toeplitz(lags[:-1], lags[1:]))
+    inverse *= 0.98 ** np.arange(_POLES + 1)
+    return inverse
+
+
+def at_other_pitch(voice: Float64, ratio: float) -> Float64:
+    """With the same formants."""
+    mouth = _mouth(voice)
+    return unit(signal.lfilter([1], mouth, played_at(signal.lfilter(mouth, [1], voice), ratio)))
+
+
+def with_subharmonics(voice: Float64, rng: Generator) -> Float64:
+    """With every second or third pulse weaker, as in diplophonia, which is still one voice."""
+    pitch = track_pitch(voice.astype(np.float32), RATE)
+    cycles = np.cumsum(np.interp(np.arange(len(voice)), pitch.grid.centres(), 1 / pitch.period_samples))
+    depth = (rng.uniform(0.1, 0.7) + rng.uniform(0, 0.3) * wander(len(voice), 2, rng)).clip(0, 0.9)
+    uneven: Float64 = voice * (1 + depth * np.sin(2 * np.pi * cycles / rng.choice([2, 2, 2, 3])))
+    return uneven
+
+
 def with_breath(voice: Float64, breath_db: float, rng: Generator) -> Float64:
     """With noise through the voice's own formants, as when the folds do not close."""
-    bright = np.diff(voice)
-    lags = np.array([bright[: len(bright) - lag] @ bright[lag:] for lag in range(11)])
-    lags[0] *= 1.0001
-    mouth = np.append(1, -linalg.solve_toeplitz(lags[:-1], lags[1:])) * 0.98 ** np.arange(11)
-    breath = unit(
-        signal.lfilter([1], np.convolve(mouth, [1, -rng.uniform(0, 0.7)]), rng.standard_normal(len(voice)))
-    )
+    poles = np.convolve(_mouth(voice), [1, -rng.uniform(0, 0.7)])
+    breath = unit(signal.lfilter([1], poles, rng.standard_normal(len(voice))))
     loudness = np.sqrt(signal.sosfiltfilt(signal.butter(1, 8, fs=RATE, output="sos"), voice**2).clip(0))
     mixed: Float64 = voice + breath * loudness * 10 ** (breath_db / 20)
     return mixed
