@@ -63,3 +63,11 @@ def real_vowel(duration_s: float, rate: int) -> Samples:
     mirrored = np.pad(samples.astype(np.float32), (0, missing + 2), "reflect")
     resampled: Samples = soxr.resample(mirrored, source_rate, rate)
     return resampled[: round(duration_s * rate)]
+
+
+def real_reading(rate: int) -> tuple[Samples, list[Samples]]:
+    """One person's vowel and three sentences, which last 8 s together."""
+    names = "pvqd/audio/SJ4002", *(f"rated/audio/SJ4002-{text}" for text in ("blue", "egg", "lemon"))
+    recordings = (soundfile.read(DATA / f"{name}.flac", dtype="float32") for name in names)
+    vowel, *sentences = (soxr.resample(samples, own_rate, rate) for samples, own_rate in recordings)
+    return vowel, sentences

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from edgevoice.measures.table import MEASURES
 from edgevoice.result import Result
 from edgevoice.scorers import Ratings, Score
+from edgevoice.speech.reading import Reading, ScoredSpeech, language_code
 from edgevoice.take import Refusal, Take
 from edgevoice.take.reasons import ADVICE
 
@@ -24,11 +25,19 @@ class ScoredTake(NamedTuple):
 
 
 class Assessment(NamedTuple):
-    """Of a file, a take or a whole visit. It has takes, or else a refusal."""
+    """Of a file, a take or a whole visit. It has vowels, or else a refusal, and perhaps speech."""
 
     model: "Model"
     takes: tuple[ScoredTake, ...]
     refusal: Refusal | None = None
+    reading: Reading | None = None
+
+    def with_speech(
+        self, recordings: Iterable[ScoredSpeech | Refusal], language: str | None = None
+    ) -> "Assessment":
+        """Adds what `Model.score_speech` made of each recording of the same person's speech."""
+        reading = Reading(tuple(recordings), language_code(language), self.model.languages)
+        return self._replace(reading=reading if reading.recordings else None)
 
     @property
     def counted(self) -> tuple[ScoredTake, ...]:
@@ -42,7 +51,17 @@ class Assessment(NamedTuple):
 
     @property
     def score(self) -> float | None:
-        return median(each.score.value for each in self.counted)
+        return self._overall().value if self.takes else None
+
+    def _overall(self) -> Score:
+        """The median over the vowels, blended with the speech if that counts."""
+        values, _, ratings = zip(*(each.score for each in self.counted), strict=True)
+        of_vowel = Ratings(*map(median, zip(*(each or Ratings() for each in ratings), strict=True)))
+        if self.reading and (of_speech := self.reading.ratings) is not None:
+            scorer: Any = self.model.scorer
+            blended: Score = scorer.speech.blend(of_speech, of_vowel)
+            return blended
+        return Score(median(values) or 0.0, self.typical.score.stage, of_vowel)
 
     @property
     def typical(self) -> ScoredTake:
@@ -64,25 +83,33 @@ class Assessment(NamedTuple):
         found = [each.take.once(measure_take) for each in self.counted]
         return {key: median(own[key] for own in found) for key in MEASURES}
 
+    def speech_measures(self) -> dict[str, float | None]:
+        """Empty if no speech was given."""
+        return self.reading.measures(self.typical.take if self.takes else None) if self.reading else {}
+
     def result(self, *, measures: bool = False) -> Result:
-        model, score, found = self.model, self.score, self.measures() if measures else {}
-        if score is None:
+        """`measures` adds the vowel's. Those of speech come whenever there is any."""
+        model, reading = self.model, self.reading
+        found = (self.measures() if measures else {}) | self.speech_measures()
+        language = reading.language if reading else None
+        if not self.takes:
             assert self.refusal
             reason, advice = self.refusal.reason, self.refusal.message
-            return Result("unusable", None, reason, advice, None, False, None, found, model.name)
-        typical, doubts, scores = self.typical, self.doubts, [each.score for each in self.counted]
-        disagree = len({model.decide(each.value) for each in scores}) > 1
+            return Result(
+                "unusable", None, reason, advice, None, False, None, found, model.name, language=language
+            )
+        (score, stage, ratings), typical, doubts = self._overall(), self.typical, self.doubts
+        disagree = len({model.decide(each.score.value) for each in self.counted}) > 1
         notes = [DISAGREEMENT] * disagree + [ADVICE[doubt] for doubt in doubts[:1]]
         notes += [LOSSY_CAVEAT] * (typical.take.coding is not None)
-        severity, roughness, breathiness = map(
-            median, zip(*(each.ratings or Ratings() for each in scores), strict=True)
-        )
+        notes += [reading.remark] if reading and reading.remark else []
+        severity, roughness, breathiness = ratings or Ratings()
         return Result(
             decision=model.decide(score),
             score=score,
             reason=None,
             message=" ".join(notes) or None,
-            stage=typical.score.stage,
+            stage=stage,
             uncertain=model.is_uncertain(score) or disagree or bool(doubts),
             span_s=typical.take.span_s,
             measures=found,
@@ -91,8 +118,10 @@ class Assessment(NamedTuple):
             roughness=roughness,
             breathiness=breathiness,
             borderline=model.is_borderline(score),
-            takes=len(scores),
+            takes=len(self.counted),
             takes_disagree=disagree,
+            tasks="vowel+speech" if reading and reading.ratings is not None else "vowel",
+            language=language,
         )
 
 

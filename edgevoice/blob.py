@@ -15,13 +15,13 @@ from edgevoice.files import write_atomically
 from edgevoice.model_data import ModelData
 
 MAGIC = b"\x89EVM\r\n\x1a\n"  # as in PNG, a transfer in text mode breaks it at once
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which adds float16. A model without any is still written as format 1.
 MAX_BYTES = 16 * 2**20
 ALIGNMENT_BYTES = 16
 # Magic, format version, CRC-32 of all that follows it, the file's length, the description's length.
 _HEADER = struct.Struct("<8sIIII")
 _CHECKED_FROM = 16
-_STORED_TYPES = {"float32": "<f4", "float64": "<f8", "int32": "<i4"}
+_STORED_TYPES = {"float16": "<f2", "float32": "<f4", "float64": "<f8", "int32": "<i4"}
 
 
 def encode(data: ModelData) -> bytes:
@@ -32,7 +32,8 @@ def encode(data: ModelData) -> bytes:
     for array in arrays.values():
         body += bytes(-(_HEADER.size + len(body)) % ALIGNMENT_BYTES) + array.tobytes()
     checked = struct.pack("<II", _HEADER.size + len(body), len(description)) + body
-    return MAGIC + struct.pack("<II", FORMAT_VERSION, zlib.crc32(checked)) + checked
+    version = FORMAT_VERSION if any(array.dtype == np.float16 for array in arrays.values()) else 1
+    return MAGIC + struct.pack("<II", version, zlib.crc32(checked)) + checked
 
 
 def checksum(content: bytes) -> int:

@@ -25,5 +25,9 @@ class TableError(EdgevoiceError):
     """A CSV file cannot be read."""
 
 
+class EncoderError(ModelError):
+    """The speech encoder cannot be had. The model that needs it is not at fault."""
+
+
 class CorpusError(EdgevoiceError):
     """A corpus cannot be read, or cannot support what was asked of it."""

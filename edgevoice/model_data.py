@@ -11,6 +11,7 @@ from edgevoice.errors import ModelError
 from edgevoice.limits import Limits, method_limits
 
 SUM_TOLERANCE = 1e-4
+READING = "reading"  # the method that also takes speech, and its built-in model
 
 
 class ModelData(NamedTuple):
@@ -73,6 +74,16 @@ class ModelData(NamedTuple):
         except (TypeError, ValueError, OverflowError):
             raise ModelError("The model's 'borderline_band' must be two numbers.") from None
         return low, high
+
+    def languages(self) -> tuple[str, ...]:
+        """Those in which speech may move its verdict. A model of the vowel alone has none."""
+        if self.method != READING:
+            return ()
+        speech = self.settings.get("speech")
+        codes = speech.get("languages") if isinstance(speech, Mapping) else None
+        if not codes or not isinstance(codes, list) or not all(isinstance(code, str) for code in codes):
+            raise ModelError("The model does not name the languages that it was checked on.")
+        return tuple(codes)
 
     def array(self, name: str, *shape: int | None) -> AnyArray:
         """The named array, which must have this shape. None stands for any length above zero."""

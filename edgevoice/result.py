@@ -14,7 +14,7 @@ class Result(NamedTuple):
     stage: str | None  # the part of the model that decided
     uncertain: bool  # another take would help
     span_s: tuple[float, float] | None  # the stretch analysed; of several takes, the middle one by score
-    measures: Mapping[str, float | None]  # empty unless asked for
+    measures: Mapping[str, float | None]  # the vowel's if asked for, and the speech's if there is any
     model: str
     # The mean CAPE-V ratings that a panel of clinicians would give, 0 to 100. None if the model has none.
     severity: float | None = None

@@ -46,10 +46,13 @@ class Screening(NamedTuple):
     allow_lossy: bool = False
     report: bool = False
     sex: str | None = None
+    speech: tuple[str, ...] = ()  # the files in which the same person reads aloud
+    language: str | None = None
+    encoder: str | None = None
 
     @property
     def model(self) -> Model:
-        return _loaded(self.model_source)
+        return _loaded(self.model_source, encoder=self.encoder)
 
     def outcomes(self, inputs: Iterable[Input], workers: int) -> Generator[Outcome, None, None]:
         """In the order of the inputs."""
@@ -62,7 +65,8 @@ class Screening(NamedTuple):
         try:
             audio = read_file(path, self.channel)
             limits = self.model.limits._replace(lossy_from_kbps=None) if self.allow_lossy else None
-            return self._outcome(path, self.model.assess(audio, limits), audio)
+            speech = (read_file(each, self.channel) for each in self.speech)
+            return self._outcome(path, self.model.assess(audio, limits, speech, self.language), audio)
         except EdgevoiceError as error:
             return self._failed(path, str(error).removeprefix(f"{path}: "))
         except MemoryError:
@@ -72,7 +76,11 @@ class Screening(NamedTuple):
         return self._failed(_path_of(each), "Reading it crashed or ran out of memory. Save it again as WAV.")
 
     def _failed(self, path: str, cause: str) -> Outcome:
-        return self._outcome(path, Assessment(self.model, (), Refusal(UNREADABLE, cause)), None)
+        refusal = Refusal(UNREADABLE, cause)
+        assessment = Assessment(self.model, (), refusal).with_speech(
+            [refusal] * bool(self.speech), self.language
+        )
+        return self._outcome(path, assessment, None)
 
     def _outcome(self, path: str, assessment: Assessment, audio: Audio | None) -> Outcome:
         result = assessment.result(measures=self.measures)

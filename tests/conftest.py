@@ -27,6 +27,14 @@ def data():
     return support.require_data()
 
 
+@pytest.fixture(autouse=True)
+def _encoder_for_the_reading_model(request):
+    """A test that runs on each built-in model needs a download for that one."""
+    cases = getattr(request.node, "callspec", None)
+    if cases and any(isinstance(own, str) and own == "reading" for own in cases.params.values()):
+        support.require_encoder()
+
+
 @pytest.fixture(params=library.supported_instruction_sets())
 def instruction_set(request):
     """Runs the test once on each instruction set that this processor has."""

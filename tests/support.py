@@ -27,6 +27,17 @@ def require_data():
     return DATA
 
 
+def require_encoder():
+    """The speech encoder's weights. The first call on a machine downloads them."""
+    from edgevoice.errors import EncoderError
+    from edgevoice.speech.encoder_source import encoder_weights
+
+    try:
+        return encoder_weights()
+    except EncoderError as error:
+        missing(f"needs the speech encoder: {error}")
+
+
 def require_program(name):
     return shutil.which(name) or missing(f"needs the program {name}")
 

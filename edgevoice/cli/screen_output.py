@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from edgevoice.measures.table import MEASURES
+from edgevoice.measures.table import MEASURES, SPEECH_MEASURES
 from edgevoice.result import Result
 from edgevoice.screening import UNREADABLE
 from edgevoice.text import csv_line, json_line, printable
@@ -22,14 +22,19 @@ def as_json(path: str, result: Result) -> str:
     return json_line({"file": path, **result._asdict(), "span_s": _span_s(result)})
 
 
-def csv_header(measures: bool) -> str:
-    return csv_line(["file", *COLUMNS, "start_s", "end_s", *(MEASURES if measures else ()), *LAST_COLUMNS])
+def csv_header(measures: bool, speech: bool) -> str:
+    of_vowel, of_speech = MEASURES if measures else (), SPEECH_MEASURES if speech else ()
+    return csv_line(["file", *COLUMNS, "start_s", "end_s", *of_vowel, *LAST_COLUMNS, *of_speech])
 
 
 def as_csv(path: str, result: Result) -> str:
     first, last = ([getattr(result, column) for column in each] for each in (COLUMNS, LAST_COLUMNS))
     span_s = _span_s(result) or (None, None)
-    return csv_line([path, *first, *span_s, *result.measures.values(), *last])
+    of_vowel, of_speech = (
+        [result.measures[key] for key in table if key in result.measures]
+        for table in (MEASURES, SPEECH_MEASURES)
+    )
+    return csv_line([path, *first, *span_s, *of_vowel, *last, *of_speech])
 
 
 def as_text(path: str, result: Result) -> str:
@@ -46,13 +51,16 @@ def as_text(path: str, result: Result) -> str:
         if result.takes > 1
         else "vowel from {:.2f} to {:.2f} s".format(*result.span_s)
     )
+    if result.tasks != "vowel":
+        facts.append(f"speech in {result.language}")
     label = LABELS[outcome_of(result.decision, result.borderline)]
     lines = [f"{printable(path)}: {label}{', but uncertain' * result.uncertain} ({', '.join(facts)})"]
     if result.message:
         lines[0] += f" {result.message}"
-    width = max(len(measure.label) for measure in MEASURES.values())
+    table = MEASURES | SPEECH_MEASURES
+    width = max(len(measure.label) for measure in table.values())
     for key, value in result.measures.items():
-        label, unit, decimals, *_ = MEASURES[key]
+        label, unit, decimals, *_ = table[key]
         shown = f"{'n/a':>6}" if value is None else f"{value:6.{decimals}f} {unit}"
         lines.append(f"  {label:{width}} {shown}".rstrip())
     return "\n".join(lines) + "\n"

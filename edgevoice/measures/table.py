@@ -84,3 +84,14 @@ NULL_REASONS = {
     "no_room": "The recording holds no room sound around the vowel.",
     "no_tremor": "The pitch swings too little to have a rate.",
 }
+
+# What speech adds, after those.
+SPEECH_MEASURES = {
+    "speech_cpps_db": Measure(
+        "CPPS of speech", "dB", 1, "Over whole sentences, without the pauses between them"
+    ),
+    "avqi": Measure("AVQI", "", 2, "Version 03.01, of the voiced speech joined to the vowel's last 3 s"),
+    "avqi_band_khz": Measure(
+        "AVQI taken to", "kHz", 0, "10 as published, or 8 where the recording has no more"
+    ),
+}

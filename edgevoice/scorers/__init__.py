@@ -13,6 +13,7 @@ Features = TypeVar("Features")
 
 SCORERS = {
     "measures": ("measures", "MeasuresScorer"),
+    "reading": ("reading", "ReadingScorer"),
     "gmm-hos": ("gmm_hos", "GmmHosScorer"),
     "hmm-discrete": ("hmm", "DiscreteHmmScorer"),
     "hmm-continuous": ("hmm", "ContinuousHmmScorer"),

@@ -4,15 +4,18 @@ import base64
 import os
 import zlib
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from edgevoice import blob
-from edgevoice.arrays import Float32
+from edgevoice.arrays import Float32, Float64
 from edgevoice.errors import AudioError, ModelError
 from edgevoice.scorers import Ratings, Score, make_scorer
 from edgevoice.take import Take
+
+if TYPE_CHECKING:
+    from edgevoice.speech.inputs import SentenceInputs
 
 MODEL_KEY, CHECKSUM_KEY, STAGES_KEY = "edgevoice.evm", "edgevoice.crc32", "edgevoice.stages"
 CHECKSUM_DIGITS = 8  # the file's last bytes, since its metadata is stored last
@@ -78,3 +81,9 @@ class OnnxScorer:
         )
         ratings = Ratings(**dict(zip(self._rated, map(float, values), strict=True))) if values else None
         return Score(float(score) if np.isfinite(features).all() else np.nan, self._stages[stage], ratings)
+
+    def rate_sentence(self, inputs: "SentenceInputs") -> Float64:
+        """For the graph of a `reading` model. The vowel's input has no part in it, but must be given."""
+        no_vowel = np.zeros(self.session.get_inputs()[0].shape, np.float32)
+        (ratings,) = self.session.run(["sentence_ratings"], {self.input_name: no_vowel, **inputs._asdict()})
+        return np.asarray(ratings, np.float64)

@@ -65,7 +65,7 @@ def test_built_in_models_are_small_credited_and_name_no_file(name, most_bytes):
         (BLOB[:-1], "truncated"),
         (BLOB + b"\0", "altered"),
         (BLOB[:-1] + bytes([BLOB[-1] ^ 1]), "altered"),
-        (BLOB[:8] + struct.pack("<I", 2) + BLOB[12:], "too new"),
+        (BLOB[:8] + struct.pack("<I", 3) + BLOB[12:], "too new"),
         (b"RIFF" + BLOB, "not an edgevoice model"),
         (b"PK\3\4", "edgevoice export"),
         (resealed(BLOB[:-4]), "malformed"),

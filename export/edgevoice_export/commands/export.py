@@ -5,8 +5,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from edgevoice.errors import ModelError, UsageError
-from edgevoice.model import built_in_names, load_model
+from edgevoice.errors import EncoderError, ModelError, UsageError
+from edgevoice.model import built_in_names, load_model, self_contained
 from edgevoice.model_data import ModelData
 from edgevoice.text import printable
 from edgevoice_export import trained_file
@@ -27,6 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("-o", "--output", metavar="MODEL.evm", required=True)
     parser.add_argument("--onnx", metavar="MODEL.onnx", help="also write the scoring as an ONNX graph")
+    parser.add_argument(
+        "--encoder", metavar="FOLDER", help="holds the speech encoder, in place of a download"
+    )
     parser.add_argument(
         "--check",
         metavar="MANIFEST",
@@ -62,10 +65,16 @@ def run(arguments: argparse.Namespace) -> int:
     if output.lower().endswith(".onnx") or (graph and not graph.lower().endswith(".onnx")):
         raise UsageError("-o names the .evm file, and --onnx a file that ends in .onnx.")
     finished = (
-        load_model(source).data if source in built_in_names() or source.lower().endswith(".evm") else None
+        load_model(source, encoder=arguments.encoder).data
+        if source in built_in_names() or source.lower().endswith(".evm")
+        else None
     )
     try:
-        figures = export_model(finished or _read(source), output, graph, arguments.check)
+        figures = export_model(
+            finished or self_contained(_read(source), arguments.encoder), output, graph, arguments.check
+        )
+    except EncoderError:
+        raise
     except ModelError as error:
         raise ModelError(f"{source}: {error}") from None
     for path in filter(None, (output, graph)):

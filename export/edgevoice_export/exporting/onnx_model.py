@@ -13,12 +13,15 @@ from edgevoice_export.methods.graph import BOOL, FLOAT, INT64, IR_VERSION, OPSET
 
 def onnx_bytes(data: ModelData) -> bytes:
     graph = Graph()
-    score, stage_names, stage, ratings = method_module(data.method, "graph").scoring(graph, make_scorer(data))
+    score, stage_names, stage, ratings, others = method_module(data.method, "graph").scoring(
+        graph, make_scorer(data)
+    )
     outputs = {
         "score": (score, FLOAT, ()),
         "pathological": (score.op("GreaterOrEqual", data.threshold), BOOL, ()),
         "stage": (graph.tensor(stage), INT64, ()),
         **{name: (rating, FLOAT, ()) for name, rating in ratings.items()},
+        **others,
     }
     model = onnx.helper.make_model(
         graph.finish(data.method, outputs),

@@ -9,9 +9,14 @@ from edgevoice import blob
 from edgevoice.arrays import AnyArray
 from edgevoice.errors import ModelError
 from edgevoice.files import refuse_other_kind, replacing
-from edgevoice.model import Model
+from edgevoice.model import Model, self_contained
 from edgevoice.model_data import ModelData
+from edgevoice.scorers.measures import HIGHEST_RATING
 from edgevoice.scorers.onnx_graph import OnnxScorer, graph_input
+from edgevoice.scorers.reading import ReadingScorer
+from edgevoice.speech.inputs import sentence_inputs
+from edgevoice.speech.judge import RATE_HZ
+from edgevoice.speech.synthetic import synthetic_sentence
 from edgevoice.take import Take
 from edgevoice_export.corpus import Location
 from edgevoice_export.methods import method_module
@@ -21,6 +26,8 @@ TOLERANCE = 1e-3  # absolute up to a score of 10, and in proportion above it
 
 def _narrowed(array: AnyArray) -> AnyArray:
     """Single precision, unless it cannot hold the values: an HMM's probabilities can be 1e-300."""
+    if array.dtype == np.float16:
+        return array
     sizes, limits = np.abs(array[array != 0]), np.finfo(np.float32)
     fits = ((sizes >= limits.tiny) & (sizes <= limits.max)).all()
     return array.astype(np.int32 if array.dtype.kind == "i" else np.float32 if fits else np.float64)
@@ -53,6 +60,10 @@ def _verify(original: ModelData, model: Model, graph: OnnxScorer | None) -> None
         take = _probe_waveform(model.scorer.min_rate_hz, rng)
         expected = reference.score(original, model.scorer.features(take))
         _require_agreement("onnxruntime", graph.score(graph.features(take)).value, expected)
+    if graph and isinstance(model.scorer, ReadingScorer):
+        inputs = sentence_inputs(Take(synthetic_sentence(), RATE_HZ))
+        for ours, theirs in zip(model.scorer.rate_sentence(inputs), graph.rate_sentence(inputs), strict=True):
+            _require_agreement("onnxruntime", theirs / HIGHEST_RATING, ours / HIGHEST_RATING)
 
 
 def export_model(
@@ -61,6 +72,7 @@ def export_model(
     """Writes both files or neither. With `check_with`, a labelled corpus, it returns the figures on that."""
     for output in filter(None, (path, onnx_path)):
         refuse_other_kind(output, "model")
+    data = self_contained(data)
     ModelData.from_description(data.description(), data.arrays)
     contents = {
         path: blob.encode(data._replace(arrays={name: _narrowed(own) for name, own in data.arrays.items()}))

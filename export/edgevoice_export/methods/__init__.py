@@ -13,6 +13,7 @@ from typing import Any, Literal
 # Each method's folder and trainer.
 METHODS = {
     "measures": ("measures", "MeasuresTrainer"),
+    "reading": ("reading", "ReadingTrainer"),
     "gmm-hos": ("gmm_hos", "GmmHosTrainer"),
     "hmm-discrete": ("hmm", "DiscreteHmmTrainer"),
     "hmm-continuous": ("hmm", "ContinuousHmmTrainer"),

@@ -73,12 +73,21 @@ class Graph:
         self._inputs.append(helper.make_tensor_value_info(name, FLOAT, shape))
         return Tensor(self, name)
 
+    def optional_input(self, name: str, default: AnyArray, length_name: str | None = None) -> Tensor:
+        """With `length_name`, its first axis may have any length."""
+        shape = [length_name or len(default), *default.shape[1:]]
+        kind = helper.np_dtype_to_tensor_dtype(default.dtype)
+        self._inputs.append(helper.make_tensor_value_info(name, kind, shape))
+        self._constants.append(numpy_helper.from_array(default, name))
+        return Tensor(self, name)
+
     def tensor(self, value: Any) -> Tensor:
-        """Numbers become constants: float32, or int64 if they are whole."""
+        """Numbers become constants: float32, or int64 if they are whole. Half precision is kept."""
         if isinstance(value, Tensor):
             return value
         array: AnyArray = np.asarray(value)
-        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        if array.dtype != np.float16:
+            array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
         self._constants.append(numpy_helper.from_array(array, next(self._names)))
         return Tensor(self, self._constants[-1].name)
 
@@ -105,6 +114,7 @@ class Scoring(NamedTuple):
     stage_names: list[str]
     stage: Tensor | int = 0
     ratings: Mapping[str, Tensor] = {}
+    outputs: Mapping[str, Port] = {}  # any others
 
 
 def frame_input(graph: Graph, feature_count: int) -> Tensor:

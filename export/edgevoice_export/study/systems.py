@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgevoice.audio import Audio
+from edgevoice.audio.read import read_file
 from edgevoice.model import Model
 from edgevoice_export.corpus import RATINGS, Entry
 from edgevoice_export.corpus.manifest import Corpus
@@ -54,7 +55,9 @@ class Answered(NamedTuple):
 
 def _screen(model: Model, entry: Entry, audio: Audio) -> tuple[str | None, Answer | None]:
     """Just as `screen` would."""
-    result = model.assess(audio).result()
+    language = entry.speech[0].language if entry.speech else None
+    speech = (read_file(own.path) for own in entry.speech if model.reads_speech and own.language == language)
+    result = model.assess(audio, None, speech, language).result()
     if result.score is None:
         return result.reason, None
     ratings = tuple(getattr(result, rating) for rating in RATINGS)
