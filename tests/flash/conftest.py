@@ -97,6 +97,9 @@ def flash(mirror, wheel_folder, cache, monkeypatch, capsys):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(wheel_folder))
 
+    # Only the tests of reading want its encoder.
+    monkeypatch.setattr("edgevoice_export.flash.settings.checked_languages", lambda _: ())
+
     def call(*words, status=0):
         found = main(["flash", "--mirror", str(mirror), "--cache", str(cache), *map(str, words)])
         said = "".join(capsys.readouterr())

@@ -6,10 +6,12 @@ import tomllib
 
 import pytest
 
-from edgevoice_export.flash.board import install, services
+from edgevoice.listen.settings import load_config
+from edgevoice.model import checked_languages, load_model
+from edgevoice_export.flash.board import install, self_check, services
 from edgevoice_export.flash.board.packing_list import PackingList, bundle_name, sha256
 from flash.cards import read_files, run, write_files, write_own_model
-from support import ROOT, require_program
+from support import ROOT, require_encoder, require_program
 
 pytestmark = pytest.mark.usefixtures("quickly")
 CERTIFICATE = "-----BEGIN CERTIFICATE-----\n"
@@ -179,3 +181,38 @@ def test_only_mqtt_brings_a_network_and_its_password_leaves_the_card(by_card, by
     assert not password.exists() and "LoadCredential" not in drop_in.read_text()
     by_card(config="")
     assert not drop_in.exists()
+
+
+@pytest.fixture
+def with_reading(flash, monkeypatch):
+    require_encoder()
+    monkeypatch.setattr("edgevoice_export.flash.settings.checked_languages", checked_languages)
+
+
+@pytest.mark.parametrize(
+    ("words", "config", "reads"),
+    [
+        (["--screen"], "site = 'A'", True),
+        ([], "", False),
+        (["--screen"], "page.words = 'es'", False),
+        (["--screen"], "visit.reading = false", False),
+        (["--screen", "--model", "hmm"], "", False),
+    ],
+)
+def test_a_new_card_with_a_screen_reads_in_a_checked_language(
+    with_reading, flash, card, tmp_path, words, config, reads
+):
+    flash(card, *words, "--config", write_files(tmp_path, {"c.toml": config}) / "c.toml")
+    flash(card, "--screen")  # these settings now exist, and keep their visit
+    visit = load_config(card / "edgevoice/settings/config.toml").visit
+    assert (visit.question, visit.reading) == (True, reads)
+    assert (card / "edgevoice/models/reading.evm").exists() == reads
+
+
+def test_a_board_keeps_the_encoder_through_a_bundle_that_has_none(with_reading, by_card, by_hand, board):
+    by_card("--screen")
+    assert not (by_hand() / "models").exists()
+    built_in = board.home / "good/software/edgevoice/models/reading.evm"
+    self_check.complete_reading_model(board.home / "good/models/reading.evm", built_in)
+    assert settings(board)["visit"]["reading"]
+    assert load_model(built_in, encoder=board.home / "nowhere").name == load_model("reading").name

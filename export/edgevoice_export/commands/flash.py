@@ -59,6 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     switch = argparse.BooleanOptionalAction
     add(f"--{I2S_MICROPHONE}", action=switch, help="enable a microphone on the I2S pins")
     add(f"--{CLOCK_BATTERY}", action=switch, help="charge a Pi 5's clock battery, which must be rechargeable")
+    add("--encoder", type=Path, metavar="FOLDER", help="the reading model's encoder (default: downloaded)")
     add(
         "--stick",
         type=Path,
@@ -174,7 +175,7 @@ def _flash(partition: Partition, arguments: argparse.Namespace) -> None:
     cache = Cache(arguments.cache or platformdirs.user_cache_path("edgevoice", False), arguments.refresh)
     debian = Debian(choose_mirror(arguments.mirror), cache)
     request = Request(
-        SettingsRequest(arguments.config, arguments.model, _pin_hash(arguments.staff_pin), None),
+        SettingsRequest(arguments.config, arguments.model, _pin_hash(arguments.staff_pin), arguments.encoder),
         arguments.screen,
         [fingerprint(secret) for secret in sticks.values()],
         arguments.forget_sticks,

@@ -11,7 +11,7 @@ from edgevoice import blob
 from edgevoice.errors import EdgevoiceError
 from edgevoice.listen.settings import EXAMPLE_FILE, LANGUAGES_FOLDER, Config, load_config
 from edgevoice.listen.words import Words, load_words
-from edgevoice.model import DEFAULT_MODEL, built_in_names, find_model, load_model
+from edgevoice.model import DEFAULT_MODEL, built_in_names, checked_languages, find_model, load_model
 from edgevoice_export.flash import FlashError
 from edgevoice_export.flash.board.layout import BUNDLE_NAME, CONFIG_NAME, SETTINGS, STATE
 from edgevoice_export.flash.board.packing_list import PASSWORD
@@ -90,6 +90,12 @@ def _read_given(path: Path, model: str | None) -> tuple[Settings, set[str], str 
 def _new_kiosks_visit(settings: Settings, given: set[str], screen: bool) -> None:
     if "visit.question" not in given:
         settings.set("visit.question", True)
+    with _laid_out(settings.files) as path:
+        config = load_config(path)
+        words = load_words(config.page.words)
+    can_read = config.model in (None, READING) and words.has_sentences
+    if "visit.reading" not in given and screen and can_read and words.language in checked_languages(READING):
+        settings.set("visit.reading", True)
 
 
 def choose_settings(kept: Files, was_edited: bool, request: SettingsRequest, screen: bool) -> BundledSettings:
@@ -116,7 +122,7 @@ def choose_settings(kept: Files, was_edited: bool, request: SettingsRequest, scr
         config = load_config(path)
         words = load_words(config.page.words)
         source = config.model or (READING if config.visit.reading else None)
-        model = load_model(source)
+        model = load_model(source, encoder=request.encoder)
     if screen and config.page.port == 0:
         raise FlashError("--screen needs a fixed page.port, not 0.")
     if settings.file_of("model"):

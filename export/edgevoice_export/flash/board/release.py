@@ -110,12 +110,11 @@ def _choices_in_force(good: Path | None, packing_list: PackingList, settings: Se
     )
 
 
-def _add_reading_model(bundle: Path, packing_list: PackingList, good: Path | None, release: Path) -> None:
-    """The built-in file lacks its encoder, which a board cannot download."""
+def _keep_reading_model(bundle: Path, packing_list: PackingList, good: Path | None, release: Path) -> None:
+    """A board cannot download the encoder in it, so it outlasts a bundle that has none."""
     source = bundle if READING_MODEL in packing_list.checksums else good
     if source and (source / READING_MODEL).exists():
         write(release / READING_MODEL, (source / READING_MODEL).read_bytes())
-        link(release / SOFTWARE / "edgevoice" / READING_MODEL, release / READING_MODEL)
 
 
 def unpack(board: Board, bundle: Path, packing_list: PackingList) -> Path:
@@ -136,7 +135,7 @@ def unpack(board: Board, bundle: Path, packing_list: PackingList) -> Path:
         _unzip(bundle, wheels, libraries)
     link(release / "libraries", libraries)
     _unzip(bundle, packing_list.within(SOFTWARE), release / SOFTWARE)
-    _add_reading_model(bundle, packing_list, good, release)
+    _keep_reading_model(bundle, packing_list, good, release)
     # The kiosk cannot write bytecode. The self-check writes it for those libraries that are used.
     compileall.compile_dir(release / SOFTWARE / "edgevoice", quiet=2)
 

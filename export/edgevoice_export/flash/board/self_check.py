@@ -13,7 +13,19 @@ KIOSK_MODULES = (
     "edgevoice.cli.listen",
     "edgevoice.cli.results",
 )
+READING_MODEL = "models/reading.evm"
 RATE_HZ = 48000
+
+
+def complete_reading_model(carried: Path, built_in: Path) -> None:
+    """Gives this release's own reading model the encoder from one that a bundle has brought."""
+    from edgevoice import blob
+    from edgevoice.model import self_contained
+
+    whole, bare = (blob.decode(path.read_bytes()) for path in (carried, built_in))
+    arrays = {**bare.arrays, "encoder": whole.arrays["encoder"]}
+    provenance = {**bare.provenance, "encoder": whole.provenance["encoder"]}
+    built_in.write_bytes(blob.encode(self_contained(bare._replace(arrays=arrays, provenance=provenance))))
 
 
 def check_model(source: str | None) -> str:
@@ -41,6 +53,8 @@ if __name__ == "__main__":
     release = Path(__file__).parent
     sys.path[:0] = [str(release / "software"), str(release / "libraries")]
     try:
+        if (carried := release / READING_MODEL).exists():
+            complete_reading_model(carried, release / "software" / "edgevoice" / READING_MODEL)
         print(check(release / "settings" / "config.toml"))
     except Exception as error:
         sys.exit(f"{type(error).__name__}: {error}")
