@@ -12,7 +12,7 @@ import edgevoice
 from benchmarks.timing import DATA
 from edgevoice.arrays import Float64, Samples
 from edgevoice.audio import Audio
-from edgevoice.audio.resample import resample
+from edgevoice.core.resample import resample
 from edgevoice_export.corpus.manifest import read_corpus
 
 COMPARED = "AVQI", "AVQI, if Praat is also given the silence around the vowel", "CPPS of speech"

@@ -52,6 +52,25 @@ typedef struct {
     const int32_t *position;  /* [size / 2]: where the in-place transform leaves bin k */
 } ev_fft;
 
+/* Resampling goes block by block. A block is forward->size / 2 samples, and comes back from its spectrum as
+ * inverse->size / 2 points, between which the outputs are interpolated. */
+typedef struct {
+    const ev_fft *forward;
+    const ev_fft *inverse;
+    int32_t hop_samples;  /* from one block to the next; as long as block_outputs at the new rate */
+    int32_t lead_samples; /* how far the first block starts before the samples */
+    int32_t bin_count;
+    const float *gains; /* [bin_count]; higher bins are dropped */
+    int32_t block_outputs;
+    const int32_t *first_points; /* [block_outputs]: the first point that each output weighs */
+    int32_t tap_count;
+    const float *taps; /* [block_outputs][tap_count] */
+} ev_resample_plan;
+
+/* Writes out[out_count], as if there were silence on both sides of the samples. */
+EV_API ev_status ev_resample(const ev_resample_plan *plan, const float *samples, int64_t sample_count, float *out,
+                             int64_t out_count, ev_scratch *scratch);
+
 typedef struct {
     int32_t frame_samples; /* at most fft->size */
     int32_t hop_samples;

@@ -11,7 +11,6 @@ from collections import Counter
 import numpy as np
 import pytest
 import soundfile
-import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,7 +18,7 @@ import edgevoice
 import not_vowels as other
 from edgevoice.audio import Audio
 from edgevoice.cli.main import main
-from edgevoice.core import pitch
+from edgevoice.core import pitch, resample
 from edgevoice.features import DynamicSettings, MfccSettings, extract
 from edgevoice.listen.events import Block, InputEnded, TakeJudged
 from edgevoice.listen.listener import Listener
@@ -161,18 +160,18 @@ def test_an_unusable_take_has_every_measure_if_they_were_asked_for():
 @pytest.mark.parametrize("model", ["measures", "gmm-hos", "hmm"])
 def test_a_take_is_resampled_and_tracked_once_a_rate_even_for_a_report(model, tmp_path, monkeypatch, capsys):
     soundfile.write(path := tmp_path / "a.wav", with_room(vowel(2, 48000), gap_s=1), 48000)
-    counts, resample, run_kernel = Counter(), soxr.resample, pitch.run_on_frames
+    counts, plan_resampling, run_kernel = Counter(), resample._plan, pitch.run_on_frames
 
-    def counted_resample(samples, rate, target_rate, *more):
+    def counted_resampling(rate, target_rate):
         counts["resampling", target_rate] += 1
-        return resample(samples, rate, target_rate, *more)
+        return plan_resampling(rate, target_rate)
 
     def counted_kernel(name, plan, *more):
         if name == "ev_pitch":
             counts["pitch", round(plan.struct.longest_period * pitch.LOWEST_HZ)] += 1
         run_kernel(name, plan, *more)
 
-    monkeypatch.setattr(soxr, "resample", counted_resample)
+    monkeypatch.setattr(resample, "_plan", counted_resampling)
     monkeypatch.setattr(pitch, "run_on_frames", counted_kernel)
     words = ["screen", path, "--model", model, "--measures", "--json", "--report", tmp_path / "report.html"]
     assert main(list(map(str, words))) == 0

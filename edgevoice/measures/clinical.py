@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from edgevoice.arrays import Float32, Samples
-from edgevoice.audio.resample import resample
 from edgevoice.audio.samples import as_audio
 from edgevoice.core import noise
 from edgevoice.core.cpps import CEPSTRUM_RATE, SPARSE, cpps_contour
 from edgevoice.core.grid import Grid
 from edgevoice.core.pitch import Pitch, band_harmonicity, best_correlation_at_full_band, half_range, ratio_db
 from edgevoice.core.pulses import find_pulses, jitter_percent, shimmer_percent
+from edgevoice.core.resample import resample
 from edgevoice.limits import DEFAULT_LIMITS
 from edgevoice.measures.modulation import SHORTEST_TREMOR_S, period_doubling_percent, tremor
 from edgevoice.measures.table import MEASURES

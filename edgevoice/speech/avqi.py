@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from edgevoice.arrays import AnyArray, Flags, Float32, Float64, Samples
-from edgevoice.audio.resample import resample
 from edgevoice.core.cpps import CEPSTRUM_RATE, cpps_contour
 from edgevoice.core.fft import fft_size_for
 from edgevoice.core.pitch import ratio_db, track_pitch
 from edgevoice.core.pulses import find_pulses, shimmer_db, shimmer_percent
+from edgevoice.core.resample import resample
 from edgevoice.take.contour import runs
 
 VOWEL_S = 3.0

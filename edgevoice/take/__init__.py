@@ -8,9 +8,9 @@ import numpy as np
 
 from edgevoice.arrays import Floats, Samples
 from edgevoice.audio import Coding
-from edgevoice.audio.resample import resample
 from edgevoice.core.contours import dc_offset
 from edgevoice.core.pitch import Pitch, track_pitch
+from edgevoice.core.resample import resample
 from edgevoice.take.spectrum import Spectrogram
 
 Value = TypeVar("Value")

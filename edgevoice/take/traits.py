@@ -210,7 +210,9 @@ def _harmonics(spectra: AnyArray) -> list[AnyArray]:
         _column_means((logs * comb) @ _LONG_WIDE - usual * (comb @ _LONG_WIDE)),
         _quantiles((whole_between - whole).T, 0.2, 0.8),
         _column_means(whole_between - usual_between),
-        _column_means(logs_between) @ _LONG_NARROW / (_column_means(between) @ _LONG_NARROW + np.float32(1e-4)),
+        _column_means(logs_between)
+        @ _LONG_NARROW
+        / (_column_means(between) @ _LONG_NARROW + np.float32(1e-4)),
         usual_between.std(axis=0),
         _quantiles(usual_between.T, 0.15),
         *_peaks_between(logs, between),

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 
 from edgevoice import AudioError, ModelError, blob, load_model
-from edgevoice.audio.resample import resample
+from edgevoice.core.resample import resample
 from edgevoice.errors import UsageError
 from edgevoice.model import BUILT_IN_FOLDER, Model
 from edgevoice.scorers.measures import severity_threshold

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from edgevoice.audio.resample import resample
 from edgevoice.core.grid import Grid
 from edgevoice.core.pitch import (
     band_harmonicity,
@@ -13,6 +12,7 @@ from edgevoice.core.pitch import (
     track_pitch,
 )
 from edgevoice.core.pulses import Pulses, find_pulses, jitter_percent, shimmer_percent
+from edgevoice.core.resample import resample
 from synthetic import HOARSE, vowel
 
 pytestmark = pytest.mark.usefixtures("instruction_set")

@@ -7,7 +7,7 @@ from scipy import signal
 import not_vowels as other
 from edgevoice import read_audio
 from edgevoice.audio import Audio, Coding
-from edgevoice.audio.resample import resample
+from edgevoice.core.resample import resample
 from edgevoice.limits import Limits
 from edgevoice.take import Take
 from edgevoice.take.contour import quantile, runs

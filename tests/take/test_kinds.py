@@ -8,7 +8,7 @@ import not_vowels as other
 import synthetic
 from edgevoice import load_model, measure, read_audio
 from edgevoice.audio import Audio
-from edgevoice.audio.resample import resample
+from edgevoice.core.resample import resample
 from edgevoice.demo_vowel import demo_vowel
 from edgevoice.limits import Limits
 from edgevoice.take import Refusal

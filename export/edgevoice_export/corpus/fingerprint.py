@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from edgevoice.arrays import AnyArray, Samples
-from edgevoice.audio.resample import resample
+from edgevoice.core.resample import resample
 
 BITS = 64
 RATE_HZ = 2000  # the strongest harmonics lie under half of this, where every codec and resampler keeps them

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgevoice.audio.resample import resample
+from edgevoice.core.resample import resample
 from edgevoice.take.kinds import WEIGHTS_PATH
 from edgevoice_export.judge import figures
 from edgevoice_export.judge.scenes import Stage

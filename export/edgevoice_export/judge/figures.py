@@ -12,7 +12,7 @@ from edgevoice import load_model
 from edgevoice.arrays import Float64
 from edgevoice.audio import Audio
 from edgevoice.audio.read import read_file
-from edgevoice.audio.resample import resample
+from edgevoice.core.resample import resample
 from edgevoice.take import kinds
 from edgevoice_export.judge import synthesis, voices
 from edgevoice_export.judge.scenes import at_8_khz, without_room

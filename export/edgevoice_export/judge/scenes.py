@@ -14,7 +14,7 @@ from scipy import ndimage, signal
 from edgevoice.arrays import Float64, Samples
 from edgevoice.audio.channels import ranked_by_voice
 from edgevoice.audio.read import read_file
-from edgevoice.audio.resample import resample
+from edgevoice.core.resample import resample
 from edgevoice_export.judge import synthesis, voices
 from edgevoice_export.judge.sources import Source
 from edgevoice_export.judge.synthesis import RATE, spread, unit

@@ -5,8 +5,8 @@ from numpy.random import Generator
 from scipy import linalg, signal
 
 from edgevoice.arrays import Float64
-from edgevoice.audio.resample import resample
 from edgevoice.core.pitch import track_pitch
+from edgevoice.core.resample import resample
 from edgevoice_export.judge.synthesis import RATE, spread, times_s, tremor, unit, wander
 
 _JOIN = RATE // 20

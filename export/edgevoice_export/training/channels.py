@@ -11,7 +11,7 @@ import numpy as np
 from scipy import fft
 
 from edgevoice.arrays import AnyArray, Float64, Samples
-from edgevoice.audio.resample import resample
+from edgevoice.core.resample import resample
 from edgevoice.core.warp import BLOCK_SAMPLES, warp
 
 _FIRST_ECHO_S = 0.003

@@ -11,7 +11,7 @@ import numpy as np
 
 from edgevoice.arrays import Float32, Float64, Samples
 from edgevoice.audio import Audio
-from edgevoice.audio.resample import resample
+from edgevoice.core.resample import resample
 from edgevoice.errors import CorpusError
 from edgevoice.model_data import READING, ModelData
 from edgevoice.scorers import Score
