@@ -55,7 +55,7 @@ def _track(stream: BinaryIO, demuxer: str) -> Iterator[av.AudioStream]:
     whole = Excerpt(stream, 0, stream.seek(0, os.SEEK_END))  # in which a wild seek only finds nothing
     options = {"protocol_whitelist": "none"}
     try:
-        with av.open(whole, "r", demuxer, container_options=options, metadata_errors="ignore") as container:
+        with av.open(whole, "r", demuxer, container_options=options) as container:
             if not container.streams.audio:
                 raise AudioError("The file has no sound track.")
             if not (decodable := [each for each in container.streams.audio if each.codec_context]):

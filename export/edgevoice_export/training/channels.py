@@ -213,7 +213,7 @@ def through_codec(samples: Samples, rate: int, name: str, kbps: int) -> Samples:
     with av.open(memo, "w", container) as file:
         stream = file.add_stream(encoder, _CODEC_RATE_HZ, layout="mono")
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate = 1000 * kbps
+        stream.codec_context.bit_rate = 1000 * kbps
         file.mux([*stream.encode(frame), *stream.encode(None)])
     memo.seek(0)
     with av.open(memo, "r") as file:
