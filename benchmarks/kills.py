@@ -19,7 +19,7 @@ import soundfile
 
 from edgevoice.cli.listen import ready_model
 from edgevoice.cli.main import main
-from edgevoice.demo_vowel import demo_vowel
+from edgevoice.demo_voice import demo_vowel
 from edgevoice.listen.settings import Config
 from edgevoice.results.store import Store
 

@@ -11,9 +11,12 @@ from contextlib import contextmanager
 
 import numpy as np
 import soundfile
+import soxr
 
 import support
 import synthetic
+from edgevoice.audio import Audio
+from edgevoice.listen.events import Block
 from edgevoice.results.record import Record
 
 PATIENCE_S = 60
@@ -32,6 +35,31 @@ def until(condition):
 
 def spoken(kind=synthetic.HEALTHY, duration_s=1.0, rate=RATE, room_s=0.7):
     return synthetic.in_room(synthetic.vowel(duration_s, rate, **kind), rate, room_s)
+
+
+def reader(speaker, rate=RATE):
+    """A rated person's vowel and three sentences."""
+    paths = support.reader_paths(speaker)
+    vowel, *sentences = (soxr.resample(*soundfile.read(path, dtype="float32"), rate) for path in paths)
+    return vowel, sentences
+
+
+def room(seconds, rate=16000, level=3e-4):
+    return (np.random.default_rng(0).standard_normal(round(seconds * rate)) * level).astype(np.float32)
+
+
+def fed(listener, *sounds, rate=16000, size=1600, lost_block=None):
+    samples = np.concatenate(sounds)
+    frames, events = samples.reshape(len(samples), -1), []
+    for index, first in enumerate(range(0, len(frames), size)):
+        if index != lost_block:
+            audio = Audio(tuple(frames[first : first + size].T.copy()), rate)
+            events += listener.feed(Block(audio, index - 1 == lost_block))
+    return events
+
+
+def only(kind, events):
+    return [event for event in events if isinstance(event, kind)]
 
 
 def pcm(samples):

@@ -27,6 +27,14 @@ def require_data():
     return DATA
 
 
+def reader_paths(speaker):
+    """A rated person's vowel, and then three of their sentences."""
+    from edgevoice_export.corpus.manifest import read_corpus
+
+    (entry,) = (own for own in read_corpus(require_data() / "rated/manifest.csv") if own.speaker == speaker)
+    return [entry.path, *(own.path for own in entry.speech[::2])]
+
+
 def require_encoder():
     """The speech encoder's weights. The first call on a machine downloads them."""
     from edgevoice.errors import EncoderError

@@ -93,9 +93,9 @@ def _frames(track: av.AudioStream) -> Iterator[av.AudioFrame]:
 
 def _kbps(track: av.AudioStream) -> float:
     """From the packets themselves, since a header's figure may be absent or count tags and video."""
-    size, duration_s, tick_s = 0, 0.0, float(track.time_base or 0)
+    size, duration_s, tick_s, rate = 0, 0.0, float(track.time_base or 0), track.codec_context.rate
     for packet in _packets(track):
         size += packet.size
         duration_s += (packet.duration or 0) * tick_s
-        check_audio(round(duration_s * track.rate), track.rate)
+        check_audio(round(duration_s * rate), rate)
     return size / 125 / duration_s if duration_s else 0

@@ -1,4 +1,4 @@
-"""`edgevoice bench`: times the installed product on this machine, on a synthetic vowel."""
+"""`edgevoice bench`: times the installed product on this machine, on a synthetic voice."""
 
 import argparse
 import platform
@@ -15,7 +15,7 @@ import numpy as np
 from edgevoice import __version__
 from edgevoice.audio import Audio
 from edgevoice.core import library
-from edgevoice.demo_vowel import demo_vowel
+from edgevoice.demo_voice import demo_speech, demo_vowel
 from edgevoice.listen.events import Block
 from edgevoice.listen.listener import Listener
 from edgevoice.listen.settings import VisitSettings
@@ -23,7 +23,7 @@ from edgevoice.listen.sound.microphone import BLOCK_S
 from edgevoice.model import load_model
 from edgevoice.text import json_line, printable
 
-RATE_HZ, VOWEL_S, IDLE_S = 48000, 3, 4
+RATE_HZ, VOWEL_S, SPEECH_S, IDLE_S = 48000, 3, 8, 4
 FEWEST_RUNS, BUDGET_S = 3, 0.3
 MODELS = ("measures", "gmm-hos", "hmm")
 
@@ -60,6 +60,9 @@ def _timings(names: list[str]) -> Iterator[tuple[str, float]]:
                 "The same, with all measures",
                 _fastest_s(partial(model.screen, vowel, RATE_HZ, measures=True)),
             )
+        if model.reads_speech:
+            with_speech = partial(model.screen, vowel, RATE_HZ, speech=demo_speech(SPEECH_S))
+            yield f"The vowel and {SPEECH_S} s of speech at 16 kHz, with AVQI", _fastest_s(with_speech)
     listener = Listener(models[0], VisitSettings(), starts_by_voice=True)
     room = np.random.default_rng(0).standard_normal(IDLE_S * RATE_HZ, np.float32) / np.float32(1000)
     blocks = [Block(Audio((samples,), RATE_HZ)) for samples in np.split(room, round(IDLE_S / BLOCK_S))]

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from edgevoice.cli.values import between
-from edgevoice.demo_vowel import demo_vowel
+from edgevoice.demo_voice import demo_speech, demo_vowel
 from edgevoice.limits import MAX_CHANNELS
 from edgevoice.listen.daemon import Daemon
 from edgevoice.listen.events import Command, Input
@@ -75,9 +75,10 @@ def configure(arguments: argparse.Namespace) -> Config:
 
 
 def ready_model(config: Config) -> Model:
-    """Screens a made-up vowel, so that a broken model fails now and the first visitor waits for no import."""
+    """Screens a made-up voice, so that a broken model fails now and the first visitor waits for no import."""
     model = load_model(config.model_source)
-    model.screen(demo_vowel(WARM_UP_RATE_HZ, 0.5), WARM_UP_RATE_HZ, measures=True)
+    speech = demo_speech() if model.reads_speech else None
+    model.screen(demo_vowel(WARM_UP_RATE_HZ, 0.5), WARM_UP_RATE_HZ, measures=True, speech=speech)
     return model
 
 
@@ -144,13 +145,11 @@ def _listener(config: Config, model: Model, outputs: Outputs, source: str | None
     has_page, language = config.page.enabled and not is_file, None
     if has_page and config.visit.reading:
         words = load_words(config.page.words)
-        if getattr(model, "reads_speech", False) and words.has_sentences:
+        if model.reads_speech and words.has_sentences:
             language = words.language
         else:
             cause = (
-                "the translation lacks its sentences"
-                if getattr(model, "reads_speech", False)
-                else "the model rates no speech"
+                "the translation lacks its sentences" if model.reads_speech else "the model rates no speech"
             )
             outputs.status("warning", f"Reading is left out, because {cause}.")
     by_voice = config.visit.start_by_voice or is_file or not outputs.starts_visits

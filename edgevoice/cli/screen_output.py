@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from edgevoice.measures.table import MEASURES, SPEECH_MEASURES
+from edgevoice.measures.table import ALL_MEASURES, MEASURES, SPEECH_MEASURES
 from edgevoice.result import Result
 from edgevoice.screening import UNREADABLE
 from edgevoice.text import csv_line, json_line, printable
@@ -57,10 +57,9 @@ def as_text(path: str, result: Result) -> str:
     lines = [f"{printable(path)}: {label}{', but uncertain' * result.uncertain} ({', '.join(facts)})"]
     if result.message:
         lines[0] += f" {result.message}"
-    table = MEASURES | SPEECH_MEASURES
-    width = max(len(measure.label) for measure in table.values())
+    width = max(len(measure.label) for measure in ALL_MEASURES.values())
     for key, value in result.measures.items():
-        label, unit, decimals, *_ = table[key]
+        label, unit, decimals, *_ = ALL_MEASURES[key]
         shown = f"{'n/a':>6}" if value is None else f"{value:6.{decimals}f} {unit}"
         lines.append(f"  {label:{width}} {shown}".rstrip())
     return "\n".join(lines) + "\n"

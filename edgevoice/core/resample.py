@@ -48,7 +48,7 @@ def _plan(rate: int, target_rate: int) -> Plan | None:
     if not is_exact:
         scale = 2.0 ** math.ceil(math.log2(_LEAST_OVERSAMPLING * lower_rate / rate))
     places = (lead + np.arange(hop * target_rate // rate) * (rate / target_rate)) * scale
-    bins_hz = np.arange(math.ceil(points * lower_rate / rate / 2)) * (rate / points)
+    bins_hz = np.arange(math.ceil(points * lower_rate / rate / 2), dtype=np.float64) * (rate / points)
     gains = _soxr_response(rate, target_rate, period, bins_hz) / points
     first_points, taps = places, np.ones((len(places), 1))
     if not is_exact:

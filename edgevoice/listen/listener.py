@@ -87,6 +87,8 @@ class Listener:
             self._mute.feed(audio, self.now_s)
             if self._visit.sentences:
                 self._visit.sentences.keep(audio, self.now_s, self._segmenter.settled_s)
+        for endpointer in self._segmenter.endpointers:
+            endpointer.expects_speech = self._visit is not None and self._visit.step == "reading"
         self._segmenter.room_after_s = limits.room_after_s
         segments = self._segmenter.feed(audio, follows_loss=block.follows_loss)
         self.now_s = self._segmenter.now_s
@@ -198,7 +200,7 @@ class Listener:
 
     def _open(self, *, by_touch: bool) -> Visit:
         visit = Visit(self.model, self._settings, by_touch=by_touch, has_page=self._has_page)
-        if self._language and getattr(self.model, "reads_speech", False):
+        if self._language and self.model.reads_speech:
             visit.add_reading(self._language, self._worker)
         self._visit, self._apologise_until_s = visit, -math.inf
         self._mute.restart(self.now_s)

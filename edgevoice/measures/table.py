@@ -75,6 +75,25 @@ MEASURES = {
     "tremor_hz": Measure("Tremor rate", "Hz", 1, "The strongest of those swings"),
 }
 
+# What speech adds, after those.
+SPEECH_MEASURES = {
+    "speech_cpps_db": Measure(
+        "CPPS of speech", "dB", 1, "Over whole sentences, without the pauses between them", "low"
+    ),
+    "avqi": Measure(
+        "AVQI",
+        "",
+        2,
+        "Version 03.01, of the voiced speech joined to the vowel's last 3 s",
+        "high",
+        "Acoustic Voice Quality Index",
+    ),
+    "avqi_band_khz": Measure(
+        "AVQI taken to", "kHz", 0, "10 as published, or 8 where the recording has no more"
+    ),
+}
+ALL_MEASURES = MEASURES | SPEECH_MEASURES
+
 # Why a measure is None.
 NULL_REASONS = {
     "too_short": "The vowel is too short to measure this.",
@@ -83,15 +102,4 @@ NULL_REASONS = {
     "lossy_coding": "The recording's compression changes this measure.",
     "no_room": "The recording holds no room sound around the vowel.",
     "no_tremor": "The pitch swings too little to have a rate.",
-}
-
-# What speech adds, after those.
-SPEECH_MEASURES = {
-    "speech_cpps_db": Measure(
-        "CPPS of speech", "dB", 1, "Over whole sentences, without the pauses between them"
-    ),
-    "avqi": Measure("AVQI", "", 2, "Version 03.01, of the voiced speech joined to the vowel's last 3 s"),
-    "avqi_band_khz": Measure(
-        "AVQI taken to", "kHz", 0, "10 as published, or 8 where the recording has no more"
-    ),
 }

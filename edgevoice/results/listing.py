@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, get_args
 
-from edgevoice.measures.table import MEASURES, Measure
+from edgevoice.measures.table import ALL_MEASURES, Measure
 from edgevoice.result import Decision
 from edgevoice.results.record import EVERYTHING, Record, Selection
 from edgevoice.results.store import Store
@@ -59,7 +59,7 @@ def measure_texts(record: Record) -> dict[str, str]:
     """By label. A later release's store may hold measures that this one has no label for."""
     texts = {}
     for key, value in record.measures.items():
-        label, unit, decimals, *_ = MEASURES.get(key, Measure(key, "", 2, ""))
+        label, unit, decimals, *_ = ALL_MEASURES.get(key, Measure(key, "", 2, ""))
         texts[label] = "n/a" if value is None else f"{value:.{decimals}f} {unit}".rstrip()
     return texts
 

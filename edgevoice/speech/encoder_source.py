@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 import sys
 from contextlib import suppress
@@ -53,7 +54,7 @@ def _download() -> Path:
 
         if isinstance(found := hub.try_to_load_from_cache(REPOSITORY, FILE_NAME, revision=REVISION), str):
             return Path(found)
-        hub.logging.set_verbosity(hub.logging.ERROR)
+        hub.logging.set_verbosity(logging.ERROR)
         # Unlike the download, this does not keep trying when there is no network.
         size_bytes = hub.get_hf_file_metadata(
             hub.hf_hub_url(REPOSITORY, FILE_NAME, revision=REVISION), token=False

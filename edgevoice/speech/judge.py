@@ -102,6 +102,7 @@ def _room_db(levels_db: Float32) -> float:
 def _phrases(samples: Samples, rate: int, room_db: float) -> list[tuple[int, Samples]]:
     """The sounds between pauses, each with its position, but for clicks and breaths."""
     endpointer = Endpointer(rate, pause_s=PAUSE_S, known_room_db=room_db)
+    endpointer.expects_speech = True
     segmenter = Segmenter(rate, Caps(MAX_DURATION_S, math.inf), ROOM_S, endpointer)
     segments = segmenter.feed(Audio((samples,), rate)) + segmenter.finish()
     words = [each for each in segments if each.sound.stop - each.sound.start >= _SHORTEST_WORD_S * rate]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgevoice.arrays import Float64
+from edgevoice.arrays import Float64, Floats
 from edgevoice.errors import UsageError
 from edgevoice.measures.table import SPEECH_MEASURES
 from edgevoice.take import Refusal, Take
@@ -106,7 +106,7 @@ class Reading:
         return self._measures[vowel]
 
 
-def mean_by_duration(ratings: Float64, durations_s: Sequence[float] | Float64) -> Float64:
+def mean_by_duration(ratings: Floats, durations_s: Sequence[float] | Float64) -> Float64:
     """Over the sentences, which lie along the last axis but one."""
     mean: Float64 = np.average(ratings, axis=-2, weights=durations_s)
     return mean

@@ -73,8 +73,8 @@ class Endpointer:
     in the middle of a vowel, so its opening counts as a sound if it fades or the stream ends, and as the
     room if something louder follows or it outlasts `longest_sound_s`.
 
-    A gap of `pause_s` ends a sound. Where the level of the room is known beforehand, no sound is taken for
-    background because it swells, as speech does.
+    A gap of `pause_s` ends a sound. While it `expects_speech`, no sound is taken for background because it
+    swells, as speech does.
     """
 
     def __init__(
@@ -84,7 +84,7 @@ class Endpointer:
         pause_s: float = END_DELAY_S,
         known_room_db: float | None = None,
     ) -> None:
-        self.rate = rate
+        self.rate, self.expects_speech = rate, False
         self._pause_frames, self._known_room_db = round(pause_s / FRAME_S), known_room_db
         self.level_db = DIGITAL_SILENCE_DB  # of the latest frame, against a full-scale square wave
         self._piece_samples = round(rate * FRAME_S / _PIECES)
@@ -218,7 +218,7 @@ class Endpointer:
             self._trough_db, self._rise_frames = level_db, 0
             return self._close() if self._frames - self._end >= self._pause_frames else None
         self._end = self._frames
-        if is_settled and self._known_room_db is None and level_db > self._sound_db + _ONSET_DB:
+        if is_settled and not self.expects_speech and level_db > self._sound_db + _ONSET_DB:
             self._rise_frames += 1
             if self._rise_frames == _RISE_FRAMES:
                 self._open_at_rise(level_db, age_frames)

@@ -66,7 +66,7 @@ def test_first_boot_as_the_board_runs_it(flash, card, board):
 @pytest.mark.parametrize("model", ["measures", "gmm-hos", "hmm"])
 def test_the_self_check_wants_a_verdict(model, monkeypatch):
     assert "test vowel scores" in self_check.check_model(model)
-    monkeypatch.setattr("edgevoice.demo_vowel.demo_vowel", lambda rate: np.zeros(2 * rate))
+    monkeypatch.setattr("edgevoice.demo_voice.demo_vowel", lambda rate: np.zeros(2 * rate))
     with pytest.raises(ValueError, match="refused the test vowel"):
         self_check.check_model(model)
 

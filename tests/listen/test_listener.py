@@ -11,8 +11,7 @@ import edgevoice
 import support
 import synthetic
 from edgevoice.assessment import ScoredTake
-from edgevoice.audio import Audio
-from edgevoice.listen.events import Block, TakeJudged, VisitEnded, VisitStarted
+from edgevoice.listen.events import TakeJudged, VisitEnded, VisitStarted
 from edgevoice.listen.listener import Listener
 from edgevoice.listen.settings import VisitSettings
 from edgevoice.listen.words import load_words
@@ -23,30 +22,12 @@ from edgevoice.take import Take
 from edgevoice.take.judge import judge
 from edgevoice.take.reasons import refuse
 from edgevoice.wording import wording
-from kiosk_rig import OTHER_PERSON, spoken
+from kiosk_rig import OTHER_PERSON, fed, only, room, spoken
 
 RATE = 16000
 VOWEL = spoken(rate=RATE, duration_s=1.2)
 OTHER_VOWEL = spoken(OTHER_PERSON, 1.2, RATE)
 SCRAP = spoken(rate=RATE, duration_s=0.5, room_s=1.2)
-
-
-def room(seconds, rate=RATE, level=3e-4):
-    return (np.random.default_rng(0).standard_normal(round(seconds * rate)) * level).astype(np.float32)
-
-
-def fed(listener, *sounds, rate=RATE, size=1600, lost_block=None):
-    samples = np.concatenate(sounds)
-    frames, events = samples.reshape(len(samples), -1), []
-    for index, first in enumerate(range(0, len(frames), size)):
-        if index != lost_block:
-            audio = Audio(tuple(frames[first : first + size].T.copy()), rate)
-            events += listener.feed(Block(audio, index - 1 == lost_block))
-    return events
-
-
-def only(kind, events):
-    return [event for event in events if isinstance(event, kind)]
 
 
 def scores(events):

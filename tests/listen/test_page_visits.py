@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import soxr
 from playwright.sync_api import expect
 
 import edgevoice
@@ -12,8 +13,9 @@ import synthetic
 from edgevoice import blob
 from edgevoice.listen.words import load_words
 from edgevoice.results.codes import new_participant
+from edgevoice.results.listing import measure_texts
 from edgevoice.results.store import Store
-from kiosk_rig import OTHER_PERSON, RATE, spoken
+from kiosk_rig import OTHER_PERSON, RATE, reader, spoken
 
 WORDS = load_words().texts
 RELEASED = support.ROOT / "tests/model/released/measures.evm"
@@ -194,3 +196,27 @@ def test_a_faint_vowel_is_asked_to_come_closer_and_a_short_one_to_last_or_be_che
     kiosk.say(vowel(0.5))
     kiosk.shows("unusable.heading", "cause.vowel")
     assert [record.reason for record in kiosk.stored()] == ["too_short"]
+
+
+def test_a_real_person_holds_the_vowel_and_reads_three_sentences(booth):
+    support.require_encoder()
+    kiosk, (held, sentences) = booth("reading = true\nmax_takes = 1", model="reading"), reader("PT050")
+    kiosk.start()
+    kiosk.say(held)
+    for number, sentence in enumerate(sentences, 1):
+        kiosk.shows(f"reading.sentence_{number}", "reading.skip")
+        kiosk.say(sentence)
+    kiosk.shows("pathological.heading")
+    (record,) = kiosk.stored()
+    from_files = edgevoice.load_model("reading").screen(held, RATE, speech=[(own, RATE) for own in sentences])
+    assert (record.tasks, record.language) == ("vowel+speech", "en")
+    assert record.severity == pytest.approx(from_files.severity, abs=5)
+    assert "AVQI" in measure_texts(record)
+
+
+def test_a_real_patient_in_a_quiet_room_is_not_told_of_another_sound(booth, data):
+    kiosk = booth(model="measures")
+    kiosk.start()
+    kiosk.say(soxr.resample(*edgevoice.read_audio(data / "pvqd/audio/NYU1015.flac"), RATE))
+    kiosk.shows("pathological.heading")
+    assert [(record.takes, record.failures) for record in kiosk.stored()] == [(1, 0)]

@@ -22,7 +22,7 @@ from edgevoice.model import Model
 from edgevoice.report.file import writing_report
 from edgevoice.report.sheet import sheet
 from edgevoice.report.sound import TOP_HZ, signal_figure
-from support import ROOT, require_program, run_edgevoice
+from support import ROOT, reader_paths, require_encoder, require_program, run_edgevoice
 
 CLEAR, HOARSE = (ROOT / "examples" / f"synthetic-{name}.flac" for name in ("clear", "hoarse"))
 RELEASED = ROOT / "tests" / "model" / "released"
@@ -189,6 +189,17 @@ def test_the_ranges_are_credited_to_their_own_corpus(page, show):
     for source, corpus in [("gmm-hos", "Perceptual Voice"), (RELEASED / "measures.evm", "Saarbruecken")]:
         show(HOARSE, load_model(source))
         assert corpus in page.get_by_text("Each range holds").inner_text()
+
+
+def test_speech_adds_its_measures_and_the_sheet_stays_one_page(page, tmp_path):
+    require_encoder()
+    vowel, *speech = reader_paths("PT050")
+    done = run_edgevoice("screen", vowel, "--speech", *speech, "--json", "--report", tmp_path / "r.html")
+    page.goto((tmp_path / "r.html").as_uri())
+    text, measures = " ".join(page.inner_text("body").split()), json.loads(done.stdout)["measures"]
+    assert f"CPPS {measures['speech_cpps_db']:.1f} dB" in text
+    assert f"{measures['avqi']:.2f}, taken to 8 kHz" in text
+    assert printed_pages(page, "A4") == printed_pages(page, "Letter") == 1
 
 
 def test_a_null_measure_says_why(page, show, tmp_path):

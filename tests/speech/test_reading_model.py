@@ -12,15 +12,15 @@ import edgevoice
 import synthetic
 from edgevoice import blob
 from edgevoice.audio import Audio
+from edgevoice.demo_voice import demo_sentence
 from edgevoice.errors import ModelError, UsageError
 from edgevoice.model import Model, checked_languages, find_model
-from edgevoice.speech.synthetic import synthetic_sentence
 from edgevoice_export.exporting.writer import export_model
-from support import run_edgevoice
+from support import reader_paths, run_edgevoice
 
 RATE = 16000
 VOWEL = synthetic.in_room(synthetic.vowel(2, RATE), RATE), RATE
-SPEECH = [(synthetic_sentence(duration_s), RATE) for duration_s in (1.5, 2, 2.5)]
+SPEECH = [(demo_sentence(duration_s), RATE) for duration_s in (1.5, 2, 2.5)]
 CLEAR, HOARSE = "SJ2012", "BL02"  # rated 3 and 74
 
 
@@ -85,9 +85,9 @@ def test_sentences_scored_as_they_come_give_the_same_result(reading):
     )
 
 
-def test_real_voices_are_told_apart_in_any_form(reading, person):
+def test_real_voices_are_told_apart_in_any_form(reading):
     for speaker, decision in (CLEAR, "normal"), (HOARSE, "pathological"):
-        vowel, sentences = person(speaker)
+        vowel, *sentences = reader_paths(speaker)
         result = screened(reading, vowel, sentences)
         assert (result.decision, result.tasks) == (decision, "vowel+speech")
         passage = np.concatenate([np.pad(edgevoice.read_audio(path)[0], 4000) for path in sentences])
@@ -98,7 +98,7 @@ def test_real_voices_are_told_apart_in_any_form(reading, person):
 
 def test_its_inputs_are_those_that_it_was_trained_on(reading):
     """A change in any of them needs a new version, and the built-in model rebuilt."""
-    ratings = reading.score_speech(Audio((synthetic_sentence(breath=0.1),), RATE)).ratings
+    ratings = reading.score_speech(Audio((demo_sentence(breath=0.1),), RATE)).ratings
     np.testing.assert_allclose(ratings, [[0, 0, 0]], atol=0.3)
 
 
@@ -129,8 +129,8 @@ def test_a_wrong_call_is_named(options):
         edgevoice.load_model().screen(*VOWEL, **options)
 
 
-def test_the_command_gives_one_result_for_the_person(reading, person):
-    vowel, sentences = person(HOARSE)
+def test_the_command_gives_one_result_for_the_person(reading):
+    vowel, *sentences = reader_paths(HOARSE)
     expected = screened(reading, vowel, sentences)
     found = json.loads(run_edgevoice("screen", vowel, "--json", "--speech", *sentences, sentences[0]).stdout)
     assert (found["model"], found["tasks"], found["language"]) == (reading.name, "vowel+speech", "en")
@@ -143,8 +143,8 @@ def test_the_command_gives_one_result_for_the_person(reading, person):
     assert float(row["avqi"]) == pytest.approx(expected.measures["avqi"], abs=0.01)
 
 
-def test_the_command_refuses_what_would_mislead(person):
-    vowel, sentences = person(CLEAR)
+def test_the_command_refuses_what_would_mislead():
+    vowel, *sentences = reader_paths(CLEAR)
     assert "one person" in run_edgevoice("screen", vowel, vowel, "--speech", *sentences, status=2).stderr
     assert "--speech" in run_edgevoice("screen", vowel, "--language", "de", status=2).stderr
     done = run_edgevoice(

@@ -8,7 +8,7 @@ import pytest
 import edgevoice
 import edgevoice_export
 from edgevoice.errors import CorpusError
-from support import require_encoder
+from support import reader_paths, require_encoder
 
 
 def manifest(data, folder, speaker_count, **columns):
@@ -27,9 +27,7 @@ def manifest(data, folder, speaker_count, **columns):
     return folder / "list.csv"
 
 
-def test_a_model_is_trained_for_the_corpuss_language_and_rates_people_that_it_never_heard(
-    data, person, tmp_path
-):
+def test_a_model_is_trained_for_the_corpuss_language_and_rates_people_that_it_never_heard(data, tmp_path):
     require_encoder()
     corpus = manifest(data, tmp_path, 51, language="de")
     edgevoice_export.train(corpus, method="reading", copies=1, jobs=1).export(tmp_path / "own.evm")
@@ -43,7 +41,7 @@ def test_a_model_is_trained_for_the_corpuss_language_and_rates_people_that_it_ne
     ]
     pairs = []
     for row in rows[1::6]:
-        vowel, sentences = person(row["speaker"])
+        vowel, *sentences = reader_paths(row["speaker"])
         speech = map(edgevoice.read_audio, sentences)
         result = model.screen(*edgevoice.read_audio(vowel), speech=speech, language="de")
         pairs += [(result.severity, float(row["capev_severity"]))] * (result.tasks == "vowel+speech")

@@ -8,13 +8,13 @@ from scipy import signal
 import edgevoice
 import synthetic
 from edgevoice.audio import Audio, Coding
+from edgevoice.demo_voice import demo_sentence
 from edgevoice.limits import Limits
 from edgevoice.speech.judge import LONGEST_SENTENCE_S, MOST_S, judge_speech
-from edgevoice.speech.synthetic import synthetic_sentence
 from edgevoice.take import Take
 
 RATE = 16000
-SENTENCE = synthetic_sentence()
+SENTENCE = demo_sentence()
 
 
 def judged(*channels, rate=RATE, coding=None):
@@ -37,13 +37,13 @@ def test_a_passage_is_split_at_its_pauses():
 
 
 def test_speech_without_a_pause_is_cut_into_sentences_and_none_is_lost():
-    durations_s = [each.duration_s for each in judged(synthetic_sentence(14))]
+    durations_s = [each.duration_s for each in judged(demo_sentence(14))]
     assert max(durations_s) <= LONGEST_SENTENCE_S
     assert sum(durations_s) == pytest.approx(14, abs=0.15)
 
 
 def test_words_said_one_breath_at_a_time_are_put_together():
-    sentences = judged(np.tile(synthetic_sentence(0.5), 6))
+    sentences = judged(np.tile(demo_sentence(0.5), 6))
     assert [each.duration_s for each in sentences] == [pytest.approx(3.4, abs=0.2)]
 
 

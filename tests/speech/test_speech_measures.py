@@ -7,7 +7,7 @@ import soxr
 import edgevoice
 import synthetic
 from benchmarks import praat_avqi
-from edgevoice.speech.synthetic import synthetic_sentence
+from edgevoice.demo_voice import demo_sentence
 
 
 def measures(vowel, sentences, rate):
@@ -33,7 +33,7 @@ def test_wide_audio_is_taken_to_10_khz_as_in_praat(data):
 
 
 def test_audio_of_16_khz_is_taken_to_8_khz_also_when_saved_at_a_higher_rate():
-    vowel, sentence = synthetic.vowel(2, 16000), synthetic_sentence(3.5)
+    vowel, sentence = synthetic.vowel(2, 16000), demo_sentence(3.5)
     plain = measures(vowel, [sentence], 16000)
     upsampled = measures(soxr.resample(vowel, 16000, 48000), [soxr.resample(sentence, 16000, 48000)], 48000)
     assert plain["avqi_band_khz"] == upsampled["avqi_band_khz"] == 8
@@ -41,7 +41,7 @@ def test_audio_of_16_khz_is_taken_to_8_khz_also_when_saved_at_a_higher_rate():
 
 
 def test_avqi_needs_the_vowel_and_its_band():
-    speech = [(synthetic_sentence(3.5), 16000)]
+    speech = [(demo_sentence(3.5), 16000)]
     for vowel in (synthetic.vowel(2, 8000), 8000), (np.zeros(16000), 16000):
         found = edgevoice.load_model().screen(*vowel, speech=speech).measures
         assert found["avqi"] is None and found["speech_cpps_db"] > 10

@@ -9,7 +9,7 @@ import synthetic
 from edgevoice import load_model, measure, read_audio
 from edgevoice.audio import Audio
 from edgevoice.core.resample import resample
-from edgevoice.demo_vowel import demo_vowel
+from edgevoice.demo_voice import demo_vowel
 from edgevoice.limits import Limits
 from edgevoice.take import Refusal
 from edgevoice.take.recording import cut_take

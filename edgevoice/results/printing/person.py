@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edgevoice import __version__
-from edgevoice.measures.table import MEASURES
+from edgevoice.measures.table import ALL_MEASURES
 from edgevoice.pages import render
 from edgevoice.results import listing
 from edgevoice.results.codes import participant_text
@@ -43,7 +43,7 @@ def visit_page(records: Iterable[Record]) -> str:
     """A page for each record, as two kiosks can draw the same code."""
     methods = {
         each.label: ". ".join(filter(None, (each.full_name.capitalize(), each.method)))
-        for each in MEASURES.values()
+        for each in ALL_MEASURES.values()
     }
     return _render("visit.html", records=deque(records, MAX_VISITS), methods=methods)
 

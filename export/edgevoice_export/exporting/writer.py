@@ -7,6 +7,7 @@ import numpy as np
 
 from edgevoice import blob
 from edgevoice.arrays import AnyArray
+from edgevoice.demo_voice import demo_sentence
 from edgevoice.errors import ModelError
 from edgevoice.files import refuse_other_kind, replacing
 from edgevoice.model import Model, self_contained
@@ -16,7 +17,6 @@ from edgevoice.scorers.onnx_graph import OnnxScorer, graph_input
 from edgevoice.scorers.reading import ReadingScorer
 from edgevoice.speech.inputs import sentence_inputs
 from edgevoice.speech.judge import RATE_HZ
-from edgevoice.speech.synthetic import synthetic_sentence
 from edgevoice.take import Take
 from edgevoice_export.corpus import Location
 from edgevoice_export.methods import method_module
@@ -61,7 +61,7 @@ def _verify(original: ModelData, model: Model, graph: OnnxScorer | None) -> None
         expected = reference.score(original, model.scorer.features(take))
         _require_agreement("onnxruntime", graph.score(graph.features(take)).value, expected)
     if graph and isinstance(model.scorer, ReadingScorer):
-        inputs = sentence_inputs(Take(synthetic_sentence(), RATE_HZ))
+        inputs = sentence_inputs(Take(demo_sentence(), RATE_HZ))
         for ours, theirs in zip(model.scorer.rate_sentence(inputs), graph.rate_sentence(inputs), strict=True):
             _require_agreement("onnxruntime", theirs / HIGHEST_RATING, ours / HIGHEST_RATING)
 

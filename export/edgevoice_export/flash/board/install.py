@@ -15,6 +15,7 @@ from .layout import (
     KIOSK_UNIT,
     PACKING_LIST_NAME,
     PASSWORD_NAME,
+    READING_MODEL,
     SOUND_PACKAGES,
     SUITE,
 )
@@ -79,6 +80,8 @@ def _replace_release(board: Board, bundle: Path, packing_list: PackingList) -> N
     link(board.home / "good", release)
     remove(board.home / PASSWORD_NAME)
     _log_output(board, "Speed of this board:", "bench")
+    if (release / READING_MODEL).exists():
+        _log_output(board, "With reading:", "bench", "--model", "reading")
 
 
 def _screen_packages(board: Board) -> list[str]:

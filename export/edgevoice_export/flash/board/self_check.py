@@ -31,7 +31,7 @@ def complete_reading_model(carried: Path, built_in: Path) -> None:
 def check_model(source: str | None) -> str:
     """Either verdict will do, since a site may have set its own threshold."""
     from edgevoice import load_model
-    from edgevoice.demo_vowel import demo_vowel
+    from edgevoice.demo_voice import demo_vowel
 
     model = load_model(source)
     result = model.screen(demo_vowel(RATE_HZ), RATE_HZ, measures=True)
