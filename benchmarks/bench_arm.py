@@ -12,10 +12,14 @@ HERE = Path(__file__).resolve().parent
 
 
 def rows() -> Iterator[Row]:
+    return counted("guest.py")
+
+
+def counted(guest: str, *arguments: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         plugin = f"{folder}/count.so"
         subprocess.run(["cc", "-O2", "-shared", "-fPIC", HERE / "arm" / "count.c", "-o", plugin], check=True)
-        command = [HERE.parent / ".ci" / "arm-python", HERE / "arm" / "guest.py"]
+        command = [HERE.parent / ".ci" / "arm-python", HERE / "arm" / guest, *arguments]
         printed = subprocess.check_output(command, env={**os.environ, "QEMU_PLUGIN": plugin}, text=True)
     lines = printed.splitlines()
     for name, instructions in zip(lines[::3], lines[2::3], strict=True):

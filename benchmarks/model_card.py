@@ -5,10 +5,8 @@ and without the rooms that it is tested in. Figures are means over five draws of
 get the built-in model. A recording with no verdict counts as an error, and as a changed decision.
 """
 
-import csv
-import shutil
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -16,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from benchmarks.rated import rated_people, shown, single_ratings, site_folds, split_rooms, table
 from benchmarks.timing import DATA
 from edgevoice import load_model
 from edgevoice.arrays import Flags, Float64, Samples
@@ -31,12 +30,11 @@ from edgevoice_export.corpus.manifest import read_corpus
 from edgevoice_export.corpus.recordings import load_recordings, usable_examples
 from edgevoice_export.corpus.splits import labels_of, speaker_folds
 from edgevoice_export.methods.measures.trainer import MeasuresTrainer
-from edgevoice_export.statistics.estimates import Drawn, Sample, estimate_of
+from edgevoice_export.statistics.estimates import Drawn, Sample
 from edgevoice_export.training import channels
 from edgevoice_export.training.channels import REFERENCE, Kiosk, Room
 
 DRAWS, FOLDS = 5, 5
-TEST_ROOMS = "office", "corridor", "bathroom"
 FEWEST_OF_A_DIAGNOSIS = 15
 BARE = Kiosk(room_s=0)  # the recordings hold their own room
 
@@ -63,28 +61,6 @@ class Verdicts(NamedTuple):
 
     def ranks(self, labels: Flags) -> Float64:
         return np.where(np.isnan(self.scores), np.where(labels, -1e9, 1e9), self.scores)
-
-
-def table(title: str, headings: str, rows: Iterable[Sequence[object]]) -> None:
-    print(f"\n## {title}\n\n| {headings} |\n" + "|---" * (headings.count("|") + 1) + "|")
-    for row in rows:
-        print("|", " | ".join(map(str, row)), "|", flush=True)
-
-
-def shown(draws: Iterable[Drawn | None], digits: int = 2) -> str:
-    """The mean estimate, with the mean ends of its 95 % interval by speaker."""
-    value, low, high = np.mean([estimate_of(drawn) or [np.nan] * 3 for drawn in draws], axis=0)
-    return f"{value:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
-
-
-def split_rooms(training_folder: Path) -> list[Room]:
-    """Copies the rooms for training into the folder, and returns the others."""
-    with (DATA / "rooms" / "manifest.csv").open() as file:
-        for row in csv.DictReader(file):
-            folder = training_folder.with_name("test") if row["room"] in TEST_ROOMS else training_folder
-            folder.mkdir(exist_ok=True)
-            shutil.copy(DATA / "rooms" / row["path"], folder)
-    return list(channels.read_rooms(str(training_folder.with_name("test"))))
 
 
 def changes(rooms: Sequence[Room]) -> dict[str, Change]:
@@ -145,37 +121,21 @@ def print_accuracy(entries: Sequence[Entry], by_speaker: list[Verdicts], by_site
         "Borderline": lambda own: sample.share(own.borderline, own.decisions != "unusable"),
     }
     rows = (
-        (name, *(shown(map(figure, own), 1 if "RMSE" in name else 3) for own in (by_speaker, by_site)))
+        (
+            name,
+            *(shown(*map(figure, own), digits=1 if "RMSE" in name else 3) for own in (by_speaker, by_site)),
+        )
         for name, figure in figures.items()
     )
     table(f"rated/: {len(entries)} people, {hoarse.sum()} hoarse", " | By speaker | Each site left out", rows)
     print("\nNo verdict:", np.sum(by_speaker[0].decisions == "unusable"))
 
 
-def print_clinicians() -> None:
-    """Each single rating against the mean of that voice's ratings by the other clinicians."""
-    by_speaker = defaultdict(list)
-    with (DATA / "rated" / "raters.csv").open() as file:
-        for row in csv.DictReader(file):
-            by_speaker[row["speaker"]].append((row["rater"], float(row["capev_severity"])))
-    one, others = np.transpose(
-        [
-            (rating, np.mean([other for who, other in ratings if who != rater]))
-            for ratings in by_speaker.values()
-            for rater, rating in ratings
-        ]
-    )
-    r, rmse = np.corrcoef(one, others)[0, 1], np.sqrt(np.mean((one - others) ** 2))
-    print(f"One clinician against the others: r {r:.2f}, RMSE {rmse:.1f}")
-
-
 def print_rated() -> None:
-    entries = [
-        own._replace(pathological=bool(own.hoarse)) for own in read_corpus(DATA / "rated" / "manifest.csv")
-    ]
+    entries = rated_people()
     with tempfile.TemporaryDirectory() as scratch:
-        rooms = split_rooms(Path(scratch, "training"))
-        trainer = MeasuresTrainer(rooms=str(Path(scratch, "training")))
+        trained_rooms, other_rooms = split_rooms(Path(scratch))
+        trainer, rooms = MeasuresTrainer(rooms=trained_rooms), channels.read_rooms(other_rooms)
         examples: list[Example[Any]] = usable_examples(
             load_recordings(entries, trainer.limits, trainer.extract)
         )
@@ -192,12 +152,12 @@ def print_rated() -> None:
         without_each([entries[at] for at in fold.test] for fold in speaker_folds(entries, FOLDS, seed))
         for seed in range(DRAWS)
     ]
-    sites = without_each(
-        [own for own in entries if own.site == site] for site in {own.site for own in entries}
-    )
+    sites = without_each([entries[at] for at in fold.test] for fold in site_folds(entries))
     *originals, by_site = screen_held_out(entries, [*draws, sites])
     print_accuracy(entries, originals, [by_site])
-    print_clinicians()
+    rated, ratings, others = single_ratings(entries)
+    r, rmse = Sample(rated).correlation(ratings, others), Sample(rated).rms(ratings - others)
+    print(f"One clinician against the others: r {shown(r)}, RMSE {shown(rmse, digits=1)}")
 
     def row(name: str, change: Change) -> tuple[str, ...]:
         before, after = originals, screen_held_out(entries, draws, change)
@@ -225,8 +185,8 @@ def print_corpus(name: str) -> None:
         (
             group,
             f"{np.sum(chosen & ~labels)}, {np.sum(chosen & labels)}",
-            shown([sample.share(own.decisions == "normal", chosen & ~labels)]),
-            shown([sample.share(referred, chosen & labels)]),
+            shown(sample.share(own.decisions == "normal", chosen & ~labels)),
+            shown(sample.share(referred, chosen & labels)),
         )
         for group, chosen in groups.items()
     )
@@ -236,14 +196,14 @@ def print_corpus(name: str) -> None:
         return
     print(
         "AUC",
-        shown([sample.auc(own.ranks(labels))], 3),
+        shown(sample.auc(own.ranks(labels)), digits=3),
         "matched",
-        shown([sample.age_matched_auc(own.ranks(labels))], 3),
+        shown(sample.age_matched_auc(own.ranks(labels)), digits=3),
     )
     diagnoses = [entry.columns["diagnosis"].split(", ") for entry in entries]
     counts = Counter(one for each in diagnoses for one in each if one)
     by_diagnosis = (
-        (one, count, shown([sample.share(referred, np.array([one in each for each in diagnoses]))]))
+        (one, count, shown(sample.share(referred, np.array([one in each for each in diagnoses]))))
         for one, count in counts.most_common()
         if count >= FEWEST_OF_A_DIAGNOSIS
     )
