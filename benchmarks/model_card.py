@@ -24,7 +24,7 @@ from edgevoice.limits import DEFAULT_LIMITS
 from edgevoice.model import Model
 from edgevoice.result import Result
 from edgevoice.take import Refusal, Take
-from edgevoice.take.recording import find_takes
+from edgevoice.take.recording import find_takes, voice_of
 from edgevoice_export.corpus import RATINGS, Entry, Example
 from edgevoice_export.corpus.manifest import read_corpus
 from edgevoice_export.corpus.recordings import load_recordings, usable_examples
@@ -92,7 +92,7 @@ def screen_held_out(
     for entry in entries:
         audio = read_file(entry.path)
         if change:
-            audio = Audio((change(audio.channels[0], audio.rate, rng),), audio.rate)
+            audio = Audio((change(voice_of(audio), audio.rate, rng),), audio.rate)
         judged: Sequence[Take | Refusal] = find_takes(audio, DEFAULT_LIMITS)
         results.append([own[entry.speaker].assess_takes(judged).result() for own in models])
     return [Verdicts.of(own) for own in zip(*results, strict=True)]

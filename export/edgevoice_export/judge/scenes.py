@@ -34,6 +34,8 @@ _SOUND_SHARES = {
     "sea waves": 2.0,
 }
 
+_BARE_SOUNDS = 14  # a round
+
 Labelled = tuple[Float64, str]  # a sound, and its kind
 
 
@@ -90,7 +92,7 @@ class Stage:
         }
 
     def scenes(self, rounds: int) -> Iterator[Scene]:
-        """Each recording as it is, and then about 100 changed or synthetic ones a round."""
+        """Each recording as it is, and then about 120 changed or synthetic ones a round."""
         for source, recording in self._recordings.items():
             yield Scene((recording / 30).astype(np.float32), source.kind, "as recorded")
         recipes: dict[Callable[[], Labelled], int] = {
@@ -109,6 +111,8 @@ class Stage:
             for _ in range(rounds * count):
                 sound, kind = recipe()
                 yield Scene(self._recorded(sound, kind), kind, recipe.__name__.strip("_"))
+        for _ in range(rounds * _BARE_SOUNDS):
+            yield self._bare_sound()
 
     def _chance(self, share: float) -> bool:
         return self._rng.random() < share
@@ -245,6 +249,18 @@ class Stage:
         ]
         make, kind = makers[self._rng.integers(len(makers))]
         return make(self._count(0.6, 5), self._rng), kind
+
+    def _bare_sound(self) -> Scene:
+        """Straight from a program, as people try a meter with. No recording is so clean."""
+        rng = self._rng
+        makers = [(synthesis.tone, "tone")] * 5 + [(synthesis.cough, "cough")] * 3
+        makers += [(synthesis.buzz, "tone"), (synthesis.bang, "bang"), (synthesis.bang, "bang")]
+        make, kind = makers[rng.integers(len(makers))]
+        sound = unit(make(self._count(0.6, 3), rng))
+        if self._chance(0.5):
+            sound = np.pad(sound, RATE // 2)
+            sound += rng.standard_normal(len(sound)) * 10 ** (-rng.uniform(35, 75) / 20)
+        return Scene((sound / 30).astype(np.float32), kind, "bare_sound")
 
     def _recorded(self, sound: Float64, kind: str) -> Samples:
         """In a studio, at a kiosk or by telephone, and now and then overloaded."""

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from scipy import signal
 
 from edgevoice.arrays import Float64
+from edgevoice.core.resample import resample
 from edgevoice_export.training.channels import coloured_noise
 
 RATE = 8000
@@ -124,18 +125,22 @@ def buzz(count: int, rng: Generator) -> Float64:
 def tone(count: int, rng: Generator) -> Float64:
     """A beep, a pair of tones, mains hum, a whistle or a siren."""
     shape, time_s = rng.random(), times_s(count)
-    if shape < 0.1:  # as a program makes them, aliased
-        return unit(
-            (signal.square, signal.sawtooth)[rng.integers(2)](2 * np.pi * spread(rng, 60, 1000) * time_s)
-        )
-    if shape < 0.35:
+    if shape < 0.15:  # as a program makes them at its own rate, aliased
+        rate, wave = rng.choice([RATE, 16000, 44100]), (signal.square, signal.sawtooth)[rng.integers(2)]
+        turns = round(spread(rng, 60, 1000)) * np.arange(count * rate // RATE) / rate
+        return unit(resample(wave(2 * np.pi * turns).astype(np.float32), int(rate), RATE).astype(np.float64))
+    if shape < 0.2:
+        return unit(np.sin(2 * np.pi * rng.choice([50, 60, 100, 120]) * time_s))
+    if shape < 0.28:  # a telephone's key
+        return unit(np.sin(2 * np.pi * np.outer(rng.uniform((650, 1150), (1000, 1650)), time_s)).sum(0))
+    if shape < 0.42:
         return unit(
             np.sin(
                 2 * np.pi * np.outer([spread(rng, 45, 3500) for _ in range(rng.integers(1, 3))], time_s)
             ).sum(0)
         )
-    if shape < 0.7:
-        f0_hz = rng.choice([50, 60, 100, 120]) if shape < 0.5 else spread(rng, 200, 1500)
+    if shape < 0.75:
+        f0_hz = rng.choice([50, 60, 100, 120]) if shape < 0.55 else spread(rng, 200, 1500)
         harmonics = _harmonics(f0_hz)[: rng.integers(3, 40)]
         amplitudes = harmonics ** -rng.uniform(0.7, 2) * np.where(harmonics % 2, 1, rng.choice([0.02, 1, 1]))
         return _periodic(f0_hz * time_s, amplitudes)
