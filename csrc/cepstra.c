@@ -48,7 +48,7 @@ INLINE vec weighted_sum(const vec *values, const float *weights, int32_t count) 
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-static void log_filter_energies(const ev_cepstra_plan *plan, const vec *power, vec *energies) {
+static void filter_energies(const ev_cepstra_plan *plan, const vec *power, vec *energies) {
     const float *weights = plan->filter_weights;
     for (int32_t filter = 0; filter < plan->filter_count; filter++) {
         int32_t first_bin = plan->filter_bins[2 * filter], bin_count = plan->filter_bins[2 * filter + 1];
@@ -56,8 +56,10 @@ static void log_filter_energies(const ev_cepstra_plan *plan, const vec *power, v
         weights += bin_count;
     }
     /* Adding zero times the energy keeps a non-finite one from passing as a number. */
-    for (int32_t filter = 0; filter < plan->filter_count; filter++)
-        energies[filter] = vlog(vmax(energies[filter], splat(plan->power_floor))) + 0.0f * energies[filter];
+    for (int32_t filter = 0; filter < plan->filter_count; filter++) {
+        const vec floored = vmax(energies[filter], splat(plan->power_floor));
+        energies[filter] = (plan->is_linear ? floored : vlog(floored)) + 0.0f * energies[filter];
+    }
 }
 
 static bool plan_is_valid(const ev_cepstra_plan *plan) {
@@ -100,7 +102,7 @@ ev_status ev_cepstra(const ev_cepstra_plan *plan, const float *samples, int64_t 
         }
         clear_vectors(frame + length, fft_size - length);
         power_spectrum(plan->fft, frame, power);
-        log_filter_energies(plan, power, energies);
+        filter_energies(plan, power, energies);
         for (size_t row = 0; row < (size_t)plan->coefficient_count; row++) {
             const float *weights = plan->projection ? plan->projection + row * plan->filter_count : NULL;
             vec value = weights ? weighted_sum(energies, weights, plan->filter_count) : energies[row];

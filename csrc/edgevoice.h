@@ -42,6 +42,17 @@ EV_API int32_t ev_processor_lane_count(void);
 EV_API ev_status ev_frame_levels(const float *samples, int64_t sample_count, int32_t piece_samples,
                                  int32_t frame_pieces, float floor_db, float *levels_db, ev_scratch *scratch);
 
+typedef struct {
+    float lowest, highest;
+    float lowest_step, highest_step; /* from one sample to the next */
+    int32_t sharpest_at;             /* the first of the five samples whose fourth difference is largest */
+} ev_extremes;
+
+/* Of at least one finite sample. To crest_counts[2][depth_count] it adds the samples at each depth under the
+ * highest one, then over the lowest. Each depth spans `depth_share` of that extreme's distance from zero. */
+EV_API ev_status ev_survey(const float *samples, int32_t sample_count, float depth_share, int32_t depth_count,
+                           ev_extremes *extremes, int32_t *crest_counts, ev_scratch *scratch);
+
 /* ---- Spectra ---- */
 
 /* Tables for a real transform of `size` points, or a complex one of half as many. */
@@ -80,6 +91,7 @@ typedef struct {
     const int32_t *filter_bins;  /* [filter_count][2]: each filter's first bin and number of bins */
     const float *filter_weights; /* every filter's weights, end to end */
     float power_floor;           /* under the logarithm; above zero */
+    int32_t is_linear;           /* leaves the logarithm out */
     int32_t coefficient_count;
     const float *projection; /* [coefficient_count][filter_count]: a DCT makes MFCC; NULL is the identity */
     int32_t lpc_order;       /* 0 takes moments of the windowed frame; 1 to 64, of its LPC residual */

@@ -1,4 +1,4 @@
-"""A synthetic "aaah" and sentences, for warming up, checking and timing an installation. They are nobody's."""
+"""A synthetic "aaah" and sentences, for warming up, checking and timing an installation."""
 
 import random
 

@@ -11,7 +11,8 @@ class FilterBank:
     """Computes projection @ ln(max(filters @ |FFT(window * frame)|^2, power_floor)) for each frame.
 
     `filters` is [filter, bin], and its width sets the size of the FFT. With no projection it gives log
-    band energies. With `lpc_order`, the moments are those of each windowed frame's LPC residual.
+    band energies, or if `is_linear` the energies themselves. With `lpc_order`, the moments are those of each
+    windowed frame's LPC residual.
     """
 
     def __init__(
@@ -22,6 +23,8 @@ class FilterBank:
         projection: Floats | None,
         power_floor: float,
         lpc_order: int = 0,
+        *,
+        is_linear: bool = False,
     ) -> None:
         self.frame_samples, self.hop_samples = len(window), hop_samples
         self.row_count = len(filters if projection is None else projection)
@@ -41,6 +44,7 @@ class FilterBank:
             filter_bins=np.column_stack([first_bins, end_bins - first_bins]).astype(np.int32),
             filter_weights=np.concatenate(weights).astype(np.float32),
             power_floor=power_floor,
+            is_linear=is_linear,
             coefficient_count=self.row_count,
             projection=projection,
             lpc_order=lpc_order,

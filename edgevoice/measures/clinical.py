@@ -12,7 +12,6 @@ from edgevoice.core.cpps import CEPSTRUM_RATE, SPARSE, cpps_contour
 from edgevoice.core.grid import Grid
 from edgevoice.core.pitch import Pitch, band_harmonicity, best_correlation_at_full_band, half_range, ratio_db
 from edgevoice.core.pulses import find_pulses, jitter_percent, shimmer_percent
-from edgevoice.core.resample import resample
 from edgevoice.limits import DEFAULT_LIMITS
 from edgevoice.measures.modulation import SHORTEST_TREMOR_S, period_doubling_percent, tremor
 from edgevoice.measures.table import MEASURES
@@ -126,7 +125,7 @@ def _noise_measures(take: Take, pitch: Pitch) -> Findings:
     found = {"hnr_db": _mean_where_sounding(ratio_db(best), pitch)}
     # The other measures need less band, and their windows are long enough for a wider hop.
     step = 2 if pitch.grid.frame_count < 4 * _FRAMES else 4
-    narrow, pitch = resample(samples, RATE, noise.RATE), pitch.thinned(step, noise.RATE)
+    narrow, pitch = take.at(noise.RATE, via=RATE), pitch.thinned(step, noise.RATE)
     low_db, high_db = ratio_db(band_harmonicity(narrow, pitch, HARMONICITY_BANDS_HZ))
     found["harmonicity_low_db"] = _mean_where_sounding(low_db, pitch)
     found["harmonicity_high_db"] = _mean_where_sounding(high_db, pitch)

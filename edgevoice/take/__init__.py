@@ -43,6 +43,7 @@ class Take:
     channel: int = 0  # of the Audio, from 0
     doubts: tuple[str, ...] = ()  # the judge's reasons not to be sure of a verdict on it
     recorded_rms: float = 0.1  # of the samples, before the judge set their level to this default
+    _resampled: dict[int, Samples] = field(default_factory=dict, init=False, repr=False)
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -65,8 +66,13 @@ class Take:
         """The same take without DC, which a judge has already removed."""
         return self if self.spectra else self.once(_centred)
 
-    def at(self, rate: int) -> Samples:
-        return self.samples if rate == self.rate else self.once(_resampled, rate)
+    def at(self, rate: int, via: int | None = None) -> Samples:
+        """If they are yet to be made, `via` names a lower rate than the take's own to make them from."""
+        if rate == self.rate:
+            return self.samples
+        if rate not in self._resampled:
+            self._resampled[rate] = resample(self.at(via or self.rate), via or self.rate, rate)
+        return self._resampled[rate]
 
     def pitch(self, rate: int) -> Pitch:
         return self.once(_pitch, rate)
@@ -83,10 +89,6 @@ class Refusal(NamedTuple):
 def _centred(take: Take) -> Take:
     with np.errstate(invalid="ignore", over="ignore"):
         return Take(take.samples - dc_offset(take.samples), take.rate, room=take.room)
-
-
-def _resampled(take: Take, rate: int) -> Samples:
-    return resample(take.samples, take.rate, rate)
 
 
 def _pitch(take: Take, rate: int) -> Pitch:

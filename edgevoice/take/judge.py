@@ -18,7 +18,7 @@ from edgevoice.take.reasons import refuse
 from edgevoice.take.segmenter import WHOLE_VOWEL_S, Segment
 from edgevoice.take.span import find_span, is_among_others, is_drowned, measure_room, sample_span
 from edgevoice.take.spectrum import HOP_S, VOICE_TOP_HZ, WINDOW_S, Spectrogram, fills_band, spectrogram
-from edgevoice.take.traits import traits
+from edgevoice.take.traits import rough_pitch_hz, traits
 
 SHORTEST_VOICE_S = 0.1  # anything briefer is a click
 SHORTEST_S = 0.3
@@ -134,7 +134,8 @@ def _judge_channel(segment: Segment, channel: int, limits: Limits) -> Take | Ref
     is_too_short = excerpt.is_too_short()
     fault = None if is_too_short else excerpt.damage()
     frames = fault.intact if fault and fault.intact.stop else excerpt.held
-    opinion, spectra = recognise(excerpt.traits(frames)), excerpt.spectra.during(frames)
+    found, spectra = excerpt.traits(frames), excerpt.spectra.during(frames)
+    opinion = recognise(found)
     if is_syllable and opinion.is_attempt:
         return refuse("speech")
     if is_too_short:
@@ -161,7 +162,7 @@ def _judge_channel(segment: Segment, channel: int, limits: Limits) -> Take | Ref
     vowel *= np.float32(TAKE_RMS / rms)
     start_s = segment.origin_s + kept.start / rate
     take = Take(vowel, rate, start_s, snr_db, room, spectra, segment.audio.coding, channel)
-    if is_out_of_range(take):
+    if is_out_of_range(take, rough_pitch_hz(found)):
         return refuse("pitch_range")
     take.recorded_rms = rms * 10 ** (segment.level_db / 20)
     doubts = "too_short" if take.duration_s < SURE_S else None, fault.reason if fault else None, opinion.doubt

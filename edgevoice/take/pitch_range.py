@@ -15,11 +15,10 @@ _CLEAN, _CLEAN_ABOVE_FORMANTS = 0.93, 0.7  # correlations
 _TWO_PULSES = 0.2  # the correlation at half the period, from which a low pitch is a doubled one
 
 
-def is_out_of_range(take: Take) -> bool:
+def is_out_of_range(take: Take, rough_pitch_hz: float | None) -> bool:
     """Creak is as low, but irregular, and a ringing formant as high, but with only noise above it."""
-    tracked = take.pitch(_RATE_HZ)
-    # A pitch under the range leaves nothing that repeats in it. One above it is tracked at its top.
-    if quantile(tracked.correlation, 0.25) > _CLEAN and median(tracked.f0_hz) < 0.48 * HIGHEST_HZ:
+    # A pitch above the range may be heard an octave down.
+    if rough_pitch_hz and 1.05 * LOWEST_HZ < rough_pitch_hz < 0.48 * HIGHEST_HZ:
         return False
     samples = take.at(_RATE_HZ)
     hop = len(samples) / (_FRAMES + 1)

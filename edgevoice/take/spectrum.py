@@ -67,7 +67,8 @@ def _filter_bank(rate: int) -> tuple[FilterBank, Float64]:
     below = np.clip((edges_hz * size / rate + 0.5).astype(np.float32)[:, None] - bins, 0, 1)
     window = np.sin(np.pi * (np.arange(length) + 0.5) / length) ** 2
     window *= np.sqrt(2 / (size * np.sum(window**2)))
-    return FilterBank(window, round(HOP_S * rate), below[1:] - below[:-1], None, 1e-20), edges_hz
+    bands = below[1:] - below[:-1]
+    return FilterBank(window, round(HOP_S * rate), bands, None, 1e-20, is_linear=True), edges_hz
 
 
 def spectrogram(samples: Samples, rate: int) -> Spectrogram:
@@ -75,7 +76,7 @@ def spectrogram(samples: Samples, rate: int) -> Spectrogram:
     bank, edges_hz = _filter_bank(rate)
     powers = np.empty((bank.row_count, bank.frame_count(len(samples))), np.float32)
     bank.analyse(samples, powers)
-    return Spectrogram(np.exp(powers, out=powers), edges_hz)
+    return Spectrogram(powers, edges_hz)
 
 
 def fills_band(

@@ -44,6 +44,7 @@ _LONG_S, _LONG_FRAMES = 0.12, 12
 _BINS = np.arange(round(_TOP_HZ * _LONG_S), dtype=np.float32)
 _LAG_POINTS = 1024
 _LAGS = np.arange(int(_LAG_POINTS / _LONG_S / 800), int(_LAG_POINTS / _LONG_S / 50))
+_CLEAR_PITCH = 0.5
 _EACH = np.arange(_LONG_FRAMES)
 
 
@@ -88,14 +89,20 @@ def traits(samples: Samples, rate: int, spectra: Spectrogram) -> Float32:
     )
     steady = _steadiest(changes, levels)
     found = [
+        *_harmonics(_long_spectra(samples, rate, levels)),
         *_course(levels, changes, spectra.frame_count),
         *_steadiness(
             shapes[:, steady], levels[steady], changes[:, steady.start : steady.stop - _LAG_FRAMES - 2]
         ),
         *_texture(fine[:, steady], levels[steady]),
-        *_harmonics(_long_spectra(samples, rate, levels)),
     ]
     return np.concatenate(found, axis=None, dtype=np.float32)
+
+
+def rough_pitch_hz(traits: Float32) -> float | None:
+    """That of the long frames, which the first two traits hold. None unless most frames show it clearly."""
+    octaves, strength = traits[:2].tolist()
+    return _LAG_POINTS / _LONG_S / 2.0**octaves if strength > _CLEAR_PITCH else None
 
 
 def _quantiles(contours: Floats, *shares: float) -> Floats:
@@ -234,9 +241,9 @@ def _pitch(sizes: Floats) -> tuple[Float32, list[AnyArray]]:
     usual = _quantiles(octaves, 0.5)
     return periods, [
         usual,
+        _quantiles(np.array([peak, twice, half]), 0.5, 0.1, 0.9),
         np.log(_quantiles(np.abs(octaves - usual), 0.3, 0.6, 0.9) + 0.001),
         np.log(_quantiles(_change(octaves, 1), 0.5) + 0.001),
-        _quantiles(np.array([peak, twice, half]), 0.1, 0.5, 0.9),
     ]
 
 

@@ -18,7 +18,7 @@ from edgevoice.take.spectrum import HOP_S
 from edgevoice_export.judge.scenes import Scene
 from edgevoice_export.judge.synthesis import RATE
 
-_MEMBERS, _UNITS = 4, 48
+_MEMBERS, _UNITS = 6, 48
 _PASSES, _DECAY = 30, 0.1
 _MOST_SOUNDS = 3  # of a scene with no vowel; of one with a vowel, only the longest is known to be it
 
