@@ -94,7 +94,8 @@ def test_whoever_skips_or_leaves_part_way_gets_the_vowels_result(model, walks_aw
     heard(listener, sentences[0])
     (ended,) = only(VisitEnded, fed(listener, room(60)) if walks_away else listener.answer("skip"))
     assert (ended.result.tasks, ended.is_shown) == ("vowel", not walks_away)
-    assert ended.result.severity == pytest.approx(edgevoice.load_model().screen(vowel, RATE).severity, abs=3)
+    assert (ended.result.decision, ended.result.stage) == ("pathological", "measures")
+    assert "avqi" not in ended.result.measures
 
 
 def test_a_newcomers_vowel_is_not_taken_for_a_sentence(model):

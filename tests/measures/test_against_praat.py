@@ -1,33 +1,31 @@
-"""On every twentieth recording of the training corpus. `python -m benchmarks.praat` takes them all."""
+"""On every twentieth recording of svd/. `python -m benchmarks.praat` takes more of them."""
 
 import numpy as np
-import pytest
 from scipy import stats
 
 import edgevoice
-import support
+from benchmarks import praat
 from edgevoice.features import DynamicSettings, extract
 
-TOLERANCES = {"f0_hz": 0.5, "jitter_percent": 10, "shimmer_percent": 10, "hnr_db": 0.5, "cpps_db": 0.3}
+# Of the median and of the 90th percentile: about twice those in docs/measures.md, as a small sample needs.
+TOLERANCES = {
+    "f0_hz": (0.06, 0.4),
+    "jitter_percent": (2, 20),
+    "shimmer_percent": (2, 16),
+    "hnr_db": (0.12, 0.5),
+    "cpps_db": (0.1, 0.25),
+}
 
 
-@pytest.fixture
-def praat(monkeypatch):
-    monkeypatch.syspath_prepend(support.ROOT)
-    from benchmarks import praat
-
-    return praat
-
-
-def test_measures_agree_with_praat(data, praat):
+def test_measures_agree_with_praat(data):
     paths = sorted((data / "svd" / "audio").iterdir())[::20]
     paired = praat.paired_values(paths)
-    for key, tolerance in TOLERANCES.items():
-        theirs, *ours = paired[key]
-        for values in ours:
-            gaps = praat.differences(key, theirs, values)
-            assert len(gaps) >= len(paths) - 2, key
-            assert np.median(gaps) <= tolerance, key
+    for key, tolerances in TOLERANCES.items():
+        theirs, of_whole, of_vowel = paired[key]
+        gaps = praat.differences(key, theirs, of_whole)
+        assert len(gaps) >= len(paths) - 2, key
+        assert np.all(np.percentile(gaps, [50, 90]) <= tolerances), (key, np.percentile(gaps, [50, 90]))
+        assert np.median(praat.differences(key, theirs, of_vowel)) <= 2 * tolerances[0], key
 
     framewise = [
         extract(*edgevoice.read_audio(path), DynamicSettings(("gne",)), whole=True).mean() for path in paths

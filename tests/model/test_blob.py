@@ -49,11 +49,14 @@ def test_the_layout_is_as_documented():
     assert blob.encode(blob.decode(BLOB)) == BLOB
 
 
-@pytest.mark.parametrize(("name", "most_bytes"), [("gmm-hos", 12_000), ("measures", 32_000), ("hmm", 32_000)])
-def test_built_in_models_are_small_credited_and_name_no_file(name, most_bytes):
+@pytest.mark.parametrize(
+    ("name", "most_bytes", "source"),
+    [("gmm-hos", 12_000, "Saarbruecken"), ("measures", 32_000, "Walden"), ("hmm", 32_000, "Saarbruecken")],
+)
+def test_built_in_models_are_small_credited_and_name_no_file(name, most_bytes, source):
     facts = json.loads(run_edgevoice("inspect", name, "--json").stdout)
     assert facts["bytes"] <= most_bytes
-    assert "Saarbruecken" in facts["provenance"]["credit"]
+    assert source in facts["provenance"]["credit"]
     assert b".flac" not in find_model(name).read_bytes()
 
 

@@ -44,7 +44,8 @@ def test_the_three_forms_agree(tmp_path):
     assert (silent["decision"], silent["score"], silent["reason"]) == ("unusable", None, "silence")
     assert silent["measures"] == dict.fromkeys(MEASURES)
     first, second = csv.DictReader(io.StringIO(run_edgevoice("screen", "--csv", *words).stdout))
-    assert {key: float(first[key]) for key in MEASURES} == pytest.approx(voice["measures"], rel=1e-5)
+    known = {key: value for key, value in voice["measures"].items() if value is not None}
+    assert {key: float(first[key]) for key in MEASURES if first[key]} == pytest.approx(known, rel=1e-5)
     assert (float(first["score"]), second["score"], second["message"]) == (
         pytest.approx(voice["score"], rel=1e-5),
         "",

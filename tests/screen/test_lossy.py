@@ -25,7 +25,8 @@ def ffmpeg(*words):
 def lossy_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lossy")
     paths = [folder / f"a.{suffix}" for suffix in ("mp3", "m4a", "opus", "ogg", "webm")]
-    ffmpeg(*(word for path in paths for word in ("-b:a", "40k", path)))
+    kbps = {".opus": "14k", ".webm": "14k"}
+    ffmpeg(*(word for path in paths for word in ("-b:a", kbps.get(path.suffix, "40k"), path)))
     paths.append(folder / "8-bit.wav")
     soundfile.write(paths[-1], *soundfile.read(SOURCE), "PCM_U8")
     return [paths[0].rename(folder / "mp3 in disguise.wav"), *paths[1:]]
@@ -36,6 +37,16 @@ def test_the_command(lossy_files):
         assert (json.loads(line)["score"], json.loads(line)["reason"]) == (None, "lossy_coding")
     allowed = run_edgevoice("screen", "--allow-lossy", *lossy_files).stdout
     assert allowed.count("score ") == allowed.count("lossy coding may have") == len(lossy_files)
+
+
+@pytest.mark.parametrize(("name", "kbps"), [("memo.m4a", 64), ("memo.opus", 24), ("browser.webm", 24)])
+def test_an_ordinary_memo_gets_the_defaults_verdict_and_none_from_the_released_one(tmp_path, name, kbps):
+    ffmpeg("-b:a", f"{kbps}k", path := tmp_path / name)
+    result, original = (load_model().screen(*read_audio(own), measures=True) for own in (path, SOURCE))
+    assert result.severity == pytest.approx(original.severity, abs=4)
+    assert result.measures["f0_hz"] == pytest.approx(original.measures["f0_hz"], rel=0.01)
+    assert result.measures["jitter_percent"] is None
+    assert load_model(ROOT / "tests/model/released/measures.evm").screen(*read_audio(path)).reason == "lossy_coding"
 
 
 def test_a_harmless_bit_rate_is_screened_with_a_caveat(tmp_path):

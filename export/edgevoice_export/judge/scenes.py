@@ -106,6 +106,7 @@ class Stage:
             self._everyday_sound: 17,
             self._synthetic_sound: 14,
             self._exact_vowel: 2,
+            self._ailing_buzz: 5,
         }
         for recipe, count in recipes.items():
             for _ in range(rounds * count):
@@ -249,6 +250,16 @@ class Stage:
         ]
         make, kind = makers[self._rng.integers(len(makers))]
         return make(self._count(0.6, 5), self._rng), kind
+
+    def _ailing_buzz(self) -> Labelled:
+        """An electroglottograph's trace wavers and breaks as its voice does, so that tells nothing."""
+        rng = self._rng
+        trace = voices.drawn_out(synthesis.buzz(self._count(1, 2), rng), spread(rng, 0.8, 4), rng, 0.7)
+        if self._chance(0.4):  # as in speech
+            trace = voices.played_at(trace, 2 ** (0.25 * synthesis.wander(len(trace), 3, rng)))
+            trace *= 10 ** (rng.uniform(2, 9) * synthesis.wander(len(trace), 8, rng) / 20)
+        larynx = synthesis.wander(len(trace), spread(rng, 3, 30), rng) * rng.uniform(0, 0.5)
+        return unit(trace) + larynx, "tone"
 
     def _bare_sound(self) -> Scene:
         """Straight from a program, as people try a meter with. No recording is so clean."""
