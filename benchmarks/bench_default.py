@@ -38,6 +38,8 @@ def rows() -> Iterator[Row]:
         assert model.screen(*take).decision != "unusable"
         ours, peer = partial(model.screen, *take), partial(smile.process_signal, *take)
         yield race(f"Default `model.screen`, {name}", ours, "openSMILE eGeMAPS, extraction alone", peer)
+        with_measures = partial(ours, measures=True)
+        yield race(f"The same with all measures, {name}", with_measures, "openSMILE eGeMAPS", peer)
 
     recording, voice = _room(600), real_vowel(3, STREAM_RATE)
     recording[400 * STREAM_RATE :][: len(voice)] += voice

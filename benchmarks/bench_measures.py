@@ -12,17 +12,19 @@ from edgevoice.arrays import Contours
 from edgevoice.features.dynamic import NOISE_NAMES, noise_contours
 from edgevoice.take import Take
 
+PRAATS = {
+    "five of them by Praat, given our savings": praat.five_measures_with_our_savings,
+    "the same by Praat's usual settings": praat.five_measures,
+}
+
 
 def rows() -> Iterator[Row]:
     measure_all = partial(edgevoice.measure, whole=True)
     for duration_s, rate in ((3, 25000), (3, 44100), (3, 50000), (0.5, 50000), (10, 48000)):
         samples = real_vowel(duration_s, rate)
-        yield race(
-            f"All clinical measures, {duration_s} s at {rate / 1000:g} kHz",
-            partial(measure_all, samples, rate),
-            "Praat's F0, jitter, shimmer, HNR and CPPS",
-            partial(praat.five_measures, samples, rate),
-        )
+        work = f"All clinical measures, {duration_s} s at {rate / 1000:g} kHz"
+        for name, peer in PRAATS.items():
+            yield race(work, partial(measure_all, samples, rate), name, partial(peer, samples, rate))
     (long_s,) = fastest_s(partial(measure_all, real_vowel(600, 48000), 48000))
     yield Row("All clinical measures, 10 min at 48 kHz", duration_text(long_s))
 

@@ -13,7 +13,6 @@ from pathlib import Path
 from benchmarks.timing import DATA
 from edgevoice import load_model, read_audio
 from edgevoice.audio import Coding
-from edgevoice.model import built_in_names
 
 FILES_A_RUN = 50
 CODINGS = {
@@ -56,7 +55,7 @@ def found_kbps(paths: list[Path]) -> str:
 
 def print_table(cache: Path) -> None:
     originals = sorted((DATA / "svd" / "audio").iterdir())
-    models = {name: load_model(name) for name in built_in_names()}
+    models = {name: load_model(name) for name in ("measures", "gmm-hos", "hmm")}
 
     def decisions(paths: list[Path]) -> list[list[str]]:
         return [

@@ -77,21 +77,23 @@ class Listener:
         self._worker = ThreadPoolExecutor(1, "sentences")
 
     def feed(self, block: Block) -> list[Event]:
-        audio, limits = block.audio, self._model_in_use.limits
+        audio, visit, limits = block.audio, self._visit, self._model_in_use.limits
         if self._segmenter is None:
             if not limits.admits(audio.coding):
                 raise AudioError(ADVICE["lossy_coding"])
             self._segmenter = Segmenter(audio.rate, LIVE)
             self._segmenter.skip(self.now_s)
-        if self._visit and self._has_page:
+        if visit and self._has_page:
             self._mute.feed(audio, self.now_s)
-            if self._visit.sentences:
-                self._visit.sentences.keep(audio, self.now_s, self._segmenter.settled_s)
+            if visit.sentences:
+                visit.sentences.keep(audio, self.now_s, self._segmenter.settled_s)
         for endpointer in self._segmenter.endpointers:
-            endpointer.expects_speech = self._visit is not None and self._visit.step == "reading"
+            endpointer.expects_speech = visit is not None and visit.step == "reading"
         self._segmenter.room_after_s = limits.room_after_s
         segments = self._segmenter.feed(audio, follows_loss=block.follows_loss)
         self.now_s = self._segmenter.now_s
+        if not (segments or visit):  # as nearly always
+            return []
         return self._hear_all(segments) + self._pass_time(self._segmenter.settled_s)
 
     def skip(self, seconds: float) -> None:

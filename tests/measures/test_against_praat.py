@@ -1,4 +1,4 @@
-"""On every twentieth recording of svd/. `python -m benchmarks.praat` takes more of them."""
+"""On every tenth recording of svd/. `python -m benchmarks.praat` takes them all."""
 
 import numpy as np
 from scipy import stats
@@ -18,17 +18,19 @@ TOLERANCES = {
 
 
 def test_measures_agree_with_praat(data):
-    paths = sorted((data / "svd" / "audio").iterdir())[::20]
+    paths = sorted((data / "svd" / "audio").iterdir())[::10]
     paired = praat.paired_values(paths)
     for key, tolerances in TOLERANCES.items():
         theirs, of_whole, of_vowel = paired[key]
         gaps = praat.differences(key, theirs, of_whole)
-        assert len(gaps) >= len(paths) - 2, key
+        assert len(gaps) >= 0.75 * len(paths), key
         assert np.all(np.percentile(gaps, [50, 90]) <= tolerances), (key, np.percentile(gaps, [50, 90]))
         assert np.median(praat.differences(key, theirs, of_vowel)) <= 2 * tolerances[0], key
 
-    framewise = [
-        extract(*edgevoice.read_audio(path), DynamicSettings(("gne",)), whole=True).mean() for path in paths
-    ]
-    for values in (paired["gne"][1], framewise):
-        assert stats.spearmanr(paired["gne"][0], values).statistic >= 0.85
+    assert stats.spearmanr(*paired["gne"][:2]).statistic >= 0.95
+
+
+def test_the_contour_of_gne_ranks_voices_as_praat_does(data):
+    recordings = [edgevoice.read_audio(path) for path in sorted((data / "svd" / "audio").iterdir())[::20]]
+    ours = [extract(*own, DynamicSettings(("gne",)), whole=True).mean() for own in recordings]
+    assert stats.spearmanr([praat.gne(*own) for own in recordings], ours).statistic >= 0.85

@@ -46,7 +46,10 @@ def test_an_ordinary_memo_gets_the_defaults_verdict_and_none_from_the_released_o
     assert result.severity == pytest.approx(original.severity, abs=4)
     assert result.measures["f0_hz"] == pytest.approx(original.measures["f0_hz"], rel=0.01)
     assert result.measures["jitter_percent"] is None
-    assert load_model(ROOT / "tests/model/released/measures.evm").screen(*read_audio(path)).reason == "lossy_coding"
+    assert (
+        load_model(ROOT / "tests/model/released/measures.evm").screen(*read_audio(path)).reason
+        == "lossy_coding"
+    )
 
 
 def test_a_harmless_bit_rate_is_screened_with_a_caveat(tmp_path):
