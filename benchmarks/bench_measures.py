@@ -9,8 +9,7 @@ import edgevoice
 from benchmarks import praat
 from benchmarks.timing import Row, duration_text, fastest_s, race, real_vowel
 from edgevoice.arrays import Contours
-from edgevoice.features.dynamic import NOISE_NAMES, noise_contours
-from edgevoice.take import Take
+from edgevoice.measures.noise import NAMES, noise_contours
 
 PRAATS = {
     "five of them by Praat, given our savings": praat.five_measures_with_our_savings,
@@ -32,10 +31,10 @@ def rows() -> Iterator[Row]:
     smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
 
     def contours(names: Sequence[str]) -> Contours:
-        return noise_contours(Take(samples, 16000), len(samples) // 320 - 1, names)
+        return noise_contours(samples, 16000, 640, 320, names)
 
     egemaps = partial(smile.process_signal, samples, 16000)
-    yield race("HNR, GNE and NNE contours, 3 s at 16 kHz", partial(contours, NOISE_NAMES), "eGeMAPS", egemaps)
+    yield race("HNR, GNE and NNE contours, 3 s at 16 kHz", partial(contours, NAMES), "eGeMAPS", egemaps)
     yield race(
         "GNE contour, 3 s at 16 kHz", partial(contours, ["gne"]), "Praat", partial(praat.gne, samples, 16000)
     )

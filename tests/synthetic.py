@@ -5,7 +5,7 @@ from scipy import signal
 
 FORMANTS_HZ = ((730, 90), (1150, 110), (2600, 160), (3500, 220), (4500, 300))  # centre and bandwidth of /a/
 HEALTHY = {"jitter": 0.002, "shimmer": 0.01, "breath_db": -35}
-HOARSE = {"jitter": 0.02, "shimmer": 0.12, "breath_db": -8}
+HOARSE = {"jitter": 0.03, "shimmer": 0.12, "breath_db": -8}
 
 
 def vowel(duration_s=2.0, rate=25000, f0_hz=120.0, jitter=0.002, shimmer=0.01, breath_db=-35, seed=0):

@@ -1,26 +1,23 @@
 """The second paper's 48 features: cepstra, three noise measures and energy, with deltas and double deltas."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from edgevoice.arrays import Contours
-from edgevoice.core import noise
-from edgevoice.core.grid import Grid
-from edgevoice.core.pitch import track_pitch
 from edgevoice.errors import ModelError
 from edgevoice.features.mfcc import MfccSettings, append_deltas, mfcc_and_moments
+from edgevoice.measures.noise import NAMES as NOISE_NAMES
+from edgevoice.measures.noise import contours_of_take
 from edgevoice.take import Take
 
 CEPSTRA = MfccSettings(
     16000, 640, 320, mel_filters=26, coefficients=12, delta_orders=0, mean_subtraction=False
 )
-NOISE_NAMES = ("hnr", "gne", "nne")
 STATIC_NAMES = (*(f"mfcc{n + 1}" for n in range(CEPSTRA.coefficients)), *NOISE_NAMES, "energy")
 FEATURE_NAMES = tuple(prefix + name for prefix in ("", "d_", "dd_") for name in STATIC_NAMES)
 VARIANCE_FLOOR = 1e-14
-_FROM_PERIODS = {"hnr": noise.cepstral_hnr_db, "nne": noise.nne_db}
 
 
 class DynamicSettings(NamedTuple):
@@ -62,26 +59,7 @@ class DynamicSettings(NamedTuple):
             name for name in NOISE_NAMES if any(wanted.endswith(name) for wanted in self.names)
         ]:
             noise_rows = [STATIC_NAMES.index(name) for name in noise_names]
-            contours[noise_rows] = noise_contours(take, cepstra.shape[1], noise_names)
+            frame_s, hop_s = CEPSTRA.frame_samples / CEPSTRA.rate_hz, CEPSTRA.hop_samples / CEPSTRA.rate_hz
+            contours[noise_rows] = contours_of_take(take, frame_s, hop_s, cepstra.shape[1], noise_names)
         append_deltas(contours, static_count)
         return contours[rows]
-
-
-def noise_contours(take: Take, frame_count: int, names: Sequence[str]) -> Contours:
-    """[name, frame] for any of de Krom's "hnr" (dB), "gne" (0 to 1) and "nne" (dB). Every value is finite.
-
-    The frames of CEPSTRA set only where each measure's own window is centred. At the ends it slides inwards.
-    """
-    samples, scale = take.centred().at(noise.RATE), noise.RATE / CEPSTRA.rate_hz
-    grid = Grid(CEPSTRA.frame_samples / 2 * scale, CEPSTRA.hop_samples * scale, frame_count)
-    centres = grid.centres()
-    if not _FROM_PERIODS.keys().isdisjoint(names):
-        periods = track_pitch(samples, noise.RATE, grid).period_samples
-    return np.array(
-        [
-            noise.gne(samples, centres)[0]
-            if name == "gne"
-            else _FROM_PERIODS[name](samples, centres, periods)
-            for name in names
-        ]
-    )

@@ -1,14 +1,12 @@
 import numpy as np
 import pytest
 
-from edgevoice.features import DynamicSettings
-from edgevoice.features.dynamic import NOISE_NAMES as NAMES
-from edgevoice.take import Take
+from edgevoice.measures.noise import NAMES, noise_contours
 from synthetic import HOARSE, vowel
 
 
 def contours(samples, names=NAMES):
-    return DynamicSettings(tuple(names)).contours(Take(samples, 16000))
+    return noise_contours(samples, 16000, 640, 320, names)
 
 
 def with_white_noise(samples, noise_db):

@@ -6,8 +6,11 @@ from pathlib import Path
 import pytest
 
 import edgevoice
+from edgevoice import blob
 from edgevoice.cli.main import main
+from edgevoice.demo_voice import SPEECH_RATE_HZ, demo_sentence
 from edgevoice.scorers import SCORERS
+from support import require_encoder
 
 RELEASED = Path(__file__).with_name("released")
 SCORES = json.loads((RELEASED / "scores.json").read_text())
@@ -29,5 +32,14 @@ def test_a_released_training_file_still_exports(tmp_path):
     assert_scores_as_released(edgevoice.load_model(tmp_path / "m.evm"), "hmm-discrete.evm")
 
 
+def test_a_released_model_of_speech_gives_the_same_ratings(instruction_set):
+    """Its encoder is left out, since those weights are not ours."""
+    require_encoder()
+    model = edgevoice.load_model(RELEASED / "reading.evm")
+    breathy = [(demo_sentence(3.5, breath=1.0), SPEECH_RATE_HZ)]
+    result = model.screen(*edgevoice.read_audio(RELEASED / "synthetic.flac"), speech=breathy)
+    assert (result.severity, result.roughness, result.breathiness) == pytest.approx((28.48, 26.14, 16.41), abs=0.3)
+
+
 def test_every_method_has_a_released_blob():
-    assert {edgevoice.load_model(path).data.method for path in RELEASED.glob("*.evm")} == set(SCORERS)
+    assert {blob.decode(path.read_bytes()).method for path in RELEASED.glob("*.evm")} == set(SCORERS)

@@ -112,9 +112,9 @@ def test_the_48_features_are_the_measures_and_their_deltas():
 
 
 def test_only_the_named_features_are_computed(monkeypatch):
-    samples, asked, real = in_room(vowel(1, 16000), 16000), [], dynamic.noise_contours
+    samples, asked, real = in_room(vowel(1, 16000), 16000), [], dynamic.contours_of_take
     everything = extract(samples, 16000, DynamicSettings())
-    monkeypatch.setattr(dynamic, "noise_contours", lambda *given: asked.append(given[-1]) or real(*given))
+    monkeypatch.setattr(dynamic, "contours_of_take", lambda *given: asked.append(given[-1]) or real(*given))
     for names in ("mfcc3", "dd_energy"), ("d_gne", "mfcc1"):
         columns = [FEATURE_NAMES.index(name) for name in names]
         np.testing.assert_array_equal(extract(samples, 16000, DynamicSettings(names)), everything[:, columns])

@@ -96,12 +96,6 @@ def test_real_voices_are_told_apart_in_any_form(reading):
             assert other.severity == pytest.approx(result.severity, abs=3)
 
 
-def test_its_inputs_are_those_that_it_was_trained_on(reading):
-    """A change in any of them needs a new version, and the built-in model rebuilt."""
-    ratings = reading.score_speech(Audio((demo_sentence(breath=0.1),), RATE)).ratings
-    np.testing.assert_allclose(ratings, [[0, 0, 0]], atol=0.3)
-
-
 def test_the_onnx_graph_gives_the_same_result(reading, tmp_path):
     export_model(reading.data, tmp_path / "reading.evm", tmp_path / "reading.onnx")
     assert edgevoice.load_model(tmp_path / "reading.evm").name == reading.name
