@@ -111,6 +111,24 @@ def live(folder: Path) -> Iterator[Row]:
         pulse.kill()
 
 
+def reading(folder: Path) -> Iterator[Row]:
+    pulse, (vowel, sentences) = rig.Pulse(folder), rig.reader("SJ4002")
+    pulse.start()
+    config = f"{ONE_TAKE}reading = true\nstart_by_voice = true\n"
+    daemon = rig.Daemon(folder, "--ui", "0", config=config, env=pulse.env)
+    try:
+        daemon.next("listening")
+        with pulse.room_noise():
+            for sound in vowel, *sentences:
+                pulse.play(np.pad(sound, rig.RATE))
+            assert daemon.next("result")["tasks"] == "vowel+speech"
+        peak_mib = memory_mib(daemon.process.pid, "VmHWM")
+        yield Row("listen: peak memory, with the page and reading", f"{peak_mib:.1f} MiB")
+    finally:
+        daemon.stop()
+        pulse.kill()
+
+
 def day(folder: Path) -> Iterator[Row]:
     rate = 16000
     visit = rig.pcm(in_room(3, DAY_S / VISITS, rate))
@@ -136,6 +154,6 @@ def day(folder: Path) -> Iterator[Row]:
 
 def rows() -> Iterator[Row]:
     yield from judging()
-    for part in (live, day):
+    for part in (live, reading, day):
         with tempfile.TemporaryDirectory() as folder:
             yield from part(Path(folder))

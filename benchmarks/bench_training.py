@@ -10,6 +10,7 @@ from pathlib import Path
 import soundfile
 
 from benchmarks.timing import DATA, Row, duration_text
+from edgevoice.model_data import READING
 from edgevoice_export.corpus.manifest import read_corpus
 from edgevoice_export.methods import METHODS
 
@@ -40,7 +41,8 @@ def _taken_s(*words: str | Path) -> float:
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         large = _enlarged(Path(folder))
-        calls = {f"train --method {method}": ["-o", f"{folder}/{method}.npz"] for method in METHODS}
+        of_vowels = (method for method in METHODS if method != READING)
+        calls = {f"train --method {method}": ["-o", f"{folder}/{method}.npz"] for method in of_vowels}
         calls |= {"evaluate --method gmm-hos": [], "evaluate --model measures": [], "relevance": []}
         calls["calibrate"] = ["-o", f"{folder}/site.evm"]
         for call, outputs in calls.items():

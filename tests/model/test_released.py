@@ -36,9 +36,10 @@ def test_a_released_model_of_speech_gives_the_same_ratings(instruction_set):
     """Its encoder is left out, since those weights are not ours."""
     require_encoder()
     model = edgevoice.load_model(RELEASED / "reading.evm")
-    breathy = [(demo_sentence(3.5, breath=1.0), SPEECH_RATE_HZ)]
+    breathy = [(demo_sentence(3.5, breath=0.4), SPEECH_RATE_HZ)]
     result = model.screen(*edgevoice.read_audio(RELEASED / "synthetic.flac"), speech=breathy)
-    assert (result.severity, result.roughness, result.breathiness) == pytest.approx((28.48, 26.14, 16.41), abs=0.3)
+    assert result.tasks == "vowel+speech"
+    assert (result.severity, result.roughness, result.breathiness) == pytest.approx((17.64, 9.4, 29.56), abs=0.3)
 
 
 def test_every_method_has_a_released_blob():
