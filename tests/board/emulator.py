@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 import numpy as np
 
 PATIENCE_S = 3600
-RATE_HZ = 48000
+RATE_HZ = 44100  # that of the guest's sound card, so that qemu need not resample
 ROOM_NOISE = 2e-4
 KERNEL_WORDS = (
     "console=ttyAMA0 systemd.debug_shell=hvc0 systemd.mask=serial-getty@hvc0.service"

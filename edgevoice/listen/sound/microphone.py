@@ -21,6 +21,8 @@ from edgevoice.listen.sound.portaudio import SoundThread
 from edgevoice.listen.sound.pulse import SourceWatch
 
 BLOCK_S = 0.08
+# How late the callback may run. With only one block of slack, each overflow in ALSA leads to the next.
+SLACK_S = 3 * BLOCK_S
 BUFFER_S = 4.0
 POLL_S = 0.2
 STALL_S = 2.0
@@ -57,7 +59,7 @@ class Capture:
                 device.index,
                 self.channels,
                 "float32",
-                latency=BLOCK_S,
+                latency=SLACK_S,
                 callback=self._copy,
                 finished_callback=lambda: setattr(self, "has_finished", True),
             )
