@@ -10,8 +10,14 @@ FORMANTS_HZ = ((730, 90), (1150, 110), (2600, 160), (3500, 220), (4500, 300))  #
 F0_HZ, ROOM_S, FADE_S = 120, 0.5, 0.05
 SPEECH_RATE_HZ = 16000
 _CYCLE_POINTS = 4096
-_SYLLABLE_S, _SPEECH_ROOM_S = 0.25, 0.3
-_SYLLABLE_FORMANTS_HZ = (730, 1100), (300, 2250), (480, 850), (560, 1800)  # of the vowels that take turns
+_SYLLABLE_S, _SPEECH_ROOM_S = 0.2, 0.3
+_SYLLABLE_FORMANTS_HZ = (
+    (730, 1100),
+    (300, 2250),
+    (480, 850),
+    (560, 1800),
+    (400, 2000),
+)  # of the vowels that take turns
 
 
 def demo_vowel(rate: int, duration_s: float = 1.5) -> Samples:
@@ -37,18 +43,22 @@ def demo_vowel(rate: int, duration_s: float = 1.5) -> Samples:
 def demo_sentence(duration_s: float = 2.0, breath: float = 0.003) -> Samples:
     """Syllables on a falling pitch, with some room around them. `breath` is the noise in them."""
     time_s = np.arange(round(duration_s * SPEECH_RATE_HZ)) / SPEECH_RATE_HZ
-    f0_hz = 130 - 25 * time_s / duration_s
+    syllables = time_s / _SYLLABLE_S + 0.25 * np.sin(7 * time_s)
+    f0_hz = 135 - 25 * time_s / duration_s + 16 * np.sin(2.3 * syllables)
+    f0_hz *= 1 + 0.012 * np.interp(100 * time_s, np.arange(len(time_s)), _white_noise(len(time_s), 4))
     phase = 2 * np.pi * np.cumsum(f0_hz) / SPEECH_RATE_HZ
-    first_hz, second_hz = np.array(_SYLLABLE_FORMANTS_HZ)[
-        (time_s / _SYLLABLE_S).astype(int) % len(_SYLLABLE_FORMANTS_HZ)
-    ].T
-    voice = np.zeros(len(time_s))
-    for harmonic in range(1, 56):
-        peaks = sum(1 / (1 + ((harmonic * f0_hz - hz) / 120) ** 2) for hz in (first_hz, second_hz, 2700))
-        voice += (peaks + 0.03) / harmonic * np.sin(harmonic * phase)
-    voice = (voice / voice.std() + breath * _white_noise(len(voice), 1)) * np.abs(
-        np.sin(np.pi * time_s / _SYLLABLE_S)
+    turns = np.arange(len(_SYLLABLE_FORMANTS_HZ)) + 0.5
+    first_hz, second_hz = (
+        np.interp(syllables, turns, own, period=len(turns))
+        for own in zip(*_SYLLABLE_FORMANTS_HZ, strict=True)
     )
+    voice = np.zeros(len(time_s))
+    for harmonic in range(1, 52):
+        peaks = sum(1 / (1 + ((harmonic * f0_hz - hz) / 70) ** 2) for hz in (first_hz, second_hz, 2700))
+        voice += (peaks + 0.008) / harmonic * np.sin(harmonic * phase)
+    noise, opening = _white_noise(len(voice), 1), np.abs(np.sin(np.pi * syllables)) ** 0.5
+    hiss = 0.02 * np.diff(noise, prepend=0) * (opening < 0.4) * (np.rint(syllables) % 2)  # a consonant's
+    voice = (voice / voice.std() + breath * noise) * opening * (0.85 + 0.15 * np.cos(2.1 * syllables)) + hiss
     padded: Samples = np.pad(0.1 * voice, round(_SPEECH_ROOM_S * SPEECH_RATE_HZ)).astype(np.float32)
     padded += 1e-4 * _white_noise(len(padded), 2)
     return padded

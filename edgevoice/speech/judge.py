@@ -19,9 +19,11 @@ from edgevoice.take.contour import decibels, quantile, running_mean
 from edgevoice.take.endpointer import DIGITAL_SILENCE_DB, FRAME_S, Endpointer
 from edgevoice.take.faults import damage
 from edgevoice.take.judge import LOWEST_SNR_DB, TAKE_RMS, refuse_outright, refuse_without_sounds
+from edgevoice.take.kinds import chance_of
 from edgevoice.take.reasons import refuse
 from edgevoice.take.segmenter import ROOM_S, Caps, Segmenter
 from edgevoice.take.spectrum import Spectrogram, fills_band, spectrogram
+from edgevoice.take.traits import traits
 
 RATE_HZ = 16000  # the least that carries what the encoder hears
 MOST_S = 120.0  # what follows so much speech is left out
@@ -36,6 +38,7 @@ _DIGITAL_SILENCE_DB = 100.0  # under the peak
 _VOWELS_DB = 15.0  # under the loud frames
 _FORMANT_EDGES_HZ = 200, 600, 1000, 1600, 2400, 4000
 _LEAST_MOVEMENT_DB = 2.8  # held vowels move by about 1.6, and sentences by about 6
+_LEAST_SPEECH_CHANCE = 0.03  # low, since the network is less sure of a whisper
 _TOP_BAND_HZ, _CLIFF_DB = (6000, 7200), 38.0
 
 ADVICE = {
@@ -168,7 +171,8 @@ def _judge_sentence(pieces: list[Samples], rate: int, room_db: float) -> Take | 
     vowels = spectra._replace(
         powers=spectra.powers[:, levels_db > quantile(levels_db, LOUD_SHARE) - _VOWELS_DB]
     )
-    if _movement_db(vowels) < _LEAST_MOVEMENT_DB:
+    is_still = _movement_db(vowels) < _LEAST_MOVEMENT_DB
+    if is_still or chance_of("speech", traits(samples, rate, spectra)) < _LEAST_SPEECH_CHANCE:
         return refuse_speech("noise")
     if not fills_band(vowels, *_TOP_BAND_HZ, cliff_db=_CLIFF_DB):
         return refuse_speech("narrow_band")

@@ -78,6 +78,10 @@ def built_in_network() -> Network:
     return Network(*(record[name] for name in Network._fields))
 
 
+def chance_of(kind: str, traits: Float32) -> float:
+    return float(built_in_network().chances(traits)[KINDS.index(kind)])
+
+
 def recognise(traits: Float32) -> Opinion:
     chances = dict(zip(KINDS, built_in_network().chances(traits).tolist(), strict=True))
     alone, noise = chances.pop("vowel"), chances["too_noisy"]

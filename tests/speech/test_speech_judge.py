@@ -1,5 +1,7 @@
 """Cutting speech at its pauses, and what is refused."""
 
+import csv
+
 import numpy as np
 import pytest
 import soxr
@@ -112,3 +114,10 @@ def test_real_sentences_are_accepted_however_hoarse_and_when_whispered(data):
     for samples, rate in recordings:
         assert set(reasons(samples, rate=rate)) == {None}
         assert None in reasons(whispered(soxr.resample(samples, rate, RATE)))
+
+
+def test_coughs_breaths_and_cries_are_seldom_taken_for_reading(data):
+    rows = csv.DictReader((data / "not-vowels" / "manifest.csv").read_text("utf-8").splitlines())
+    paths = [row["path"] for row in rows if row["sound"] in ("cough", "breathing", "baby cry", "rooster")]
+    accepted = [None in reasons(edgevoice.read_audio(data / "not-vowels" / path)[0]) for path in paths]
+    assert len(accepted) > 100 and np.mean(accepted) < 0.2
