@@ -93,10 +93,15 @@ def upgrade(bench, stock):
     stick, current = _folder(bench, "stick"), bench.venv
     bench.venv = install_revision(RELEASED, bench.work)
     released = bench.flash("--stick", stick, source=stock, config='site = "old"\n[visit]\nresult_s = 5\n')
+    vowel = bench.copy_to_card(checks.VOWEL)
     with bench.boot() as guest:
         checks.runs_bundle(guest, released)
-        checks.screens_a_voice(bench, guest, "old")
+        # That version's small buffer overflows in an emulator, so its verdict comes from a replay.
+        store = "--config /etc/edgevoice/config.toml --store /var/lib/edgevoice/results.db"
+        guest.shell(f"/usr/local/bin/edgevoice listen {store} --input {vowel}")
+        guest.shell("chown --reference=/var/lib/edgevoice/ /var/lib/edgevoice/results.db*")
         stored = checks.results(guest)
+        passed("the released version has stored a verdict", any(row["score"] for row in stored), stored)
         guest.shell("sed -i s/old/edited/ /etc/edgevoice/config.toml")
         guest.shut_down()
     bench.venv = current
