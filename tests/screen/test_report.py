@@ -158,9 +158,12 @@ def test_it_reads_on_a_phone(page, batch, scheme, is_dark):
     "source", ["gmm-hos", "hmm", *sorted(RELEASED.glob("*.evm")), *RELEASED.glob("*.onnx")]
 )
 def test_every_model_gets_a_whole_sheet(page, show, source):
+    if source == RELEASED / "reading.evm":
+        require_encoder()
     result = show(HOARSE, load_model(source))
     text = page.locator("article").inner_text()
-    assert f"score {result.score:+.2f}" in text and "does not rate" in text and "What drove the score" in text
+    assert f"score {result.score:+.2f}" in text and "What drove the score" in text
+    assert ("does not rate" in text) == (result.severity is None)
     assert " to " in measure_rows(page)["hnr_db"][2]
     assert page.locator("nav").count() == 0 and printed_pages(page, "Letter") == 1
 
