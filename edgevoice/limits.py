@@ -22,6 +22,7 @@ class Limits(NamedTuple):
     # The real kbit/s a channel from which each lossy coding leaves its decisions alone. None admits any.
     lossy_from_kbps: Mapping[str, float] | None = {}
     room_after_s: float = 0.2  # how much of the room after a vowel it must hear
+    admits_any_vowel: bool = False  # and not only /a/, which is all that a verdict may rest on
 
     def admits(self, coding: "Coding | None") -> bool:
         if coding is None or self.lossy_from_kbps is None:

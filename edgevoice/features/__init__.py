@@ -19,12 +19,11 @@ _VERSION = 1
 
 
 def extract(samples: Any, rate: int, settings: FeatureSettings, *, whole: bool = False) -> Float32:
-    """[frame, feature] of the vowel that `screen` would analyse or, with `whole`, of all of the samples."""
-    audio, method = (
-        as_audio(samples, rate),
-        "gmm-hos" if isinstance(settings, MfccSettings) else "hmm-continuous",
-    )
-    take = whole_take(audio) if whole else cut_take(audio, method_limits(method, settings.rate_hz))
+    """[frame, feature] of the held vowel, cut as `screen` cuts it, or with `whole` of all of the samples."""
+    audio = as_audio(samples, rate)
+    method = "gmm-hos" if isinstance(settings, MfccSettings) else "hmm-continuous"
+    limits = method_limits(method, settings.rate_hz)._replace(admits_any_vowel=True)
+    take = whole_take(audio) if whole else cut_take(audio, limits)
     if isinstance(take, Refusal):
         raise AudioError(f"The take is unusable ({take.reason}). {take.message}")
     return settings.contours(take).T

@@ -52,10 +52,10 @@ def measure(samples: Any, rate: int, *, whole: bool = False) -> Measures:
     """The clinical measures of the vowel that `screen` finds, or with `whole` of all the samples.
 
     One that cannot be had is None. They all are if the recording holds no usable vowel; `screen` says why.
-    A steady tone is measured whole.
+    Other vowels than /a/ are measured too, and a steady tone is measured whole.
     """
     audio = as_audio(samples, rate)
-    take = None if whole else cut_take(audio, DEFAULT_LIMITS)
+    take = None if whole else cut_take(audio, DEFAULT_LIMITS._replace(admits_any_vowel=True))
     if whole or (isinstance(take, Refusal) and take.reason in _TEST_SIGNALS):
         take = _levelled(whole_take(audio))
     return dict.fromkeys(MEASURES) if take is None or isinstance(take, Refusal) else measure_take(take)

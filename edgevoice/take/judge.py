@@ -149,7 +149,7 @@ def _judge_channel(segment: Segment, channel: int, limits: Limits) -> Take | Ref
         snr_db = room = None  # what passed for the room is more of the same voice
     if opinion.is_attempt and _is_too_noisy(snr_db, excerpt, opinion):
         return refuse("too_noisy")
-    if opinion.reason:
+    if opinion.reason and not (opinion.reason == "other_vowel" and limits.admits_any_vowel):
         return refuse(_true_reason(opinion.reason, spectra, snr_db), is_attempt=opinion.is_attempt)
     # Starting this high clears the skirt that a poor resampler leaves.
     if not fills_band(spectra, 0.3 * limits.min_rate_hz, 0.5 * limits.min_rate_hz):

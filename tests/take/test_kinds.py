@@ -10,6 +10,7 @@ from edgevoice import load_model, measure, read_audio
 from edgevoice.audio import Audio
 from edgevoice.core.resample import resample
 from edgevoice.demo_voice import demo_vowel
+from edgevoice.features import DynamicSettings, extract
 from edgevoice.limits import Limits
 from edgevoice.take import Refusal
 from edgevoice.take.recording import cut_take
@@ -61,8 +62,10 @@ def test_anyones_a_leaves_no_doubt(monkeypatch, f0_hz, formants_hz, voice):
     [(120, (270, 2290, 3010)), (210, (310, 2790, 3310)), (120, (300, 870, 2240)), (210, (370, 950, 2670))],
 )
 def test_i_and_u_are_tries_at_the_wrong_vowel(monkeypatch, f0_hz, formants_hz):
-    refusal = cut(with_room(shaped(monkeypatch, *formants_hz, f0_hz=f0_hz)))
+    refusal = cut(samples := with_room(shaped(monkeypatch, *formants_hz, f0_hz=f0_hz)))
     assert (refusal.reason, refusal.is_attempt) == ("other_vowel", True)
+    assert measure(samples, RATE)["f0_hz"] == pytest.approx(f0_hz, rel=0.01)
+    assert len(extract(samples, RATE, DynamicSettings(("mfcc1",)))) > 40
 
 
 @pytest.mark.parametrize("f0_hz", [100, 170, 260])
