@@ -1,4 +1,4 @@
-"""Every figure of docs/model-card.md: python -m benchmarks.model_card
+"""The figures of the default model in docs/model-card.md: python -m benchmarks.model_card
 
 On rated/, each verdict comes from a model that was trained, and given its threshold, without that speaker,
 and without the rooms that it is tested in. Figures are means over five draws of five folds. The other corpora

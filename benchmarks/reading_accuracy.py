@@ -1,4 +1,4 @@
-"""Every figure of docs/reading.md but the timings: python -m benchmarks.reading_accuracy
+"""The figures of `reading` in the docs: python -m benchmarks.reading_accuracy
 
 Each sentence is rated by a model that was trained, with every choice, on other people and other sentences.
 """

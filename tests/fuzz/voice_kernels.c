@@ -148,6 +148,30 @@ static void fuzz_warp(const ev_grid *grid) {
                 &scratch);
 }
 
+static void fuzz_survey(const ev_grid *grid) {
+    const float depth_share = next_float(0, 0.1f);
+    const int32_t depth_count = next_int(0, 90);
+    ev_survey(grid->samples, grid->sample_count, depth_share, depth_count, allocate(1, sizeof(ev_extremes)),
+              allocate(2 * (int64_t)depth_count, sizeof(int32_t)), &scratch);
+}
+
+static void fuzz_resample(const ev_grid *grid) {
+    ev_resample_plan plan = {.forward = next_fft()};
+    plan.inverse = next_fft();
+    plan.hop_samples = next_int(0, 40);
+    plan.lead_samples = next_int(0, 40);
+    plan.bin_count = next_int(0, 20);
+    plan.gains = next_floats(plan.bin_count, 0, 1);
+    plan.block_outputs = next_int(0, 40);
+    plan.first_points = next_ints(plan.block_outputs, 0, 8);
+    plan.tap_count = next_int(0, 8);
+    plan.taps = next_floats((int64_t)plan.block_outputs * plan.tap_count, -1, 1);
+    const int64_t count = next_word() % 1500;
+    float *out = allocate(count, sizeof(float));
+    if (sane((int64_t)plan.block_outputs * plan.tap_count))
+        (void)SUCCEEDS(ev_resample, &plan, grid->samples, grid->sample_count, out, count);
+}
+
 static void fuzz_harmonicity(const ev_grid *grid) {
     ev_harmonicity_plan plan = {.fft = next_fft()};
     plan.window_samples = next_int(0, 140);
@@ -220,8 +244,9 @@ static void fuzz_gne(const ev_grid *grid) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static void (*const fuzzers[])(const ev_grid *) = {fuzz_pitch, fuzz_harmonicity,    fuzz_pulses, fuzz_warp,
-                                                       fuzz_cpps,  fuzz_spectral_noise, fuzz_gne};
+    static void (*const fuzzers[])(const ev_grid *) = {fuzz_pitch, fuzz_harmonicity, fuzz_pulses,
+                                                       fuzz_warp,  fuzz_survey,      fuzz_resample,
+                                                       fuzz_cpps,  fuzz_gne,         fuzz_spectral_noise};
     input = data;
     input_end = data + size;
     scratch = (ev_scratch){0};
