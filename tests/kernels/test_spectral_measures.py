@@ -1,11 +1,7 @@
 """CPPS and the noise measures against Praat, signals whose answers are known, and a full-rate GNE."""
 
-from functools import cache
-
 import numpy as np
-import parselmouth
 import pytest
-from parselmouth.praat import call
 
 from edgevoice.core import noise
 from edgevoice.core.cpps import AS_IN_PRAAT, SPARSE, cpps_contour
@@ -22,22 +18,22 @@ def around(samples, centre, length):
     return samples[start : start + length].astype(float)
 
 
-@pytest.mark.parametrize("voice", [HEALTHY, HOARSE, {"breath_db": 10}], ids=["healthy", "hoarse", "breathy"])
-@pytest.mark.parametrize("f0_hz", [95, 230])
+# By Praat 6.1.38, with the commands in docs/measures.md. It has no build for ARM, where these tests also run.
+@pytest.mark.parametrize(
+    ("voice", "f0_hz", "praats_db"),
+    [
+        (HEALTHY, 95, 21.65),
+        (HEALTHY, 230, 17.45),
+        (HOARSE, 95, 10.18),
+        (HOARSE, 230, 6.99),
+        ({"breath_db": 10}, 95, 2.75),
+        ({"breath_db": 10}, 230, 2.58),
+    ],
+)
 @pytest.mark.parametrize("averaging", [AS_IN_PRAAT, SPARSE])
-def test_cpps_is_praats(f0_hz, voice, averaging):
+def test_cpps_is_praats(voice, f0_hz, praats_db, averaging):
     samples = vowel(0.5, 20000, f0_hz, **voice)
-    ours = cpps_contour(samples, 20000, 0.002, averaging).mean()
-    assert ours == pytest.approx(praat_cpps(samples.tobytes()), abs=0.2)
-
-
-@cache
-def praat_cpps(content):
-    sound = parselmouth.Sound(np.frombuffer(content, np.float32).astype(float), 20000)
-    cepstrogram = call(sound, "To PowerCepstrogram", 60, 0.002, 5000, 50)
-    return call(
-        cepstrogram, "Get CPPS", "no", 0.01, 0.001, 60, 330, 0.05, "Parabolic", 0.001, 0, "Straight", "Robust"
-    )
+    assert cpps_contour(samples, 20000, 0.002, averaging).mean() == pytest.approx(praats_db, abs=0.2)
 
 
 def harmonics_in_noise(f0_hz, ratio_db):
