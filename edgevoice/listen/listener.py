@@ -158,6 +158,8 @@ class Listener:
         if visit is None or visit.step != "listening" or self._segmenter is None:
             return self.end_visit()
         count = visit.tries.count
+        if not self._segmenter.sounding_s:  # a stream's quiet opening is the room, and no try
+            self._segmenter.drop_sound_in_progress()
         events = self._hear_all(self._segmenter.finish())
         self.skip(0)
         if (visit := self._visit) is None or visit.step not in ("listening", "choice"):

@@ -124,10 +124,14 @@ class Segmenter:
         self._waiting.clear()
         self._pass_over(round(seconds * self.rate))
 
-    def _pass_over(self, sample_count: int) -> None:
-        self._position = self._unbroken_from = self._position + sample_count
+    def drop_sound_in_progress(self) -> None:
+        """Those that have already ended are still given."""
         for endpointer in self.endpointers:
             endpointer.resume_at(self._position)
+
+    def _pass_over(self, sample_count: int) -> None:
+        self._position = self._unbroken_from = self._position + sample_count
+        self.drop_sound_in_progress()
 
     def _without_padding(self, block: Audio, padding: list[float]) -> Audio:
         """Digital silence at the start is dropped to the sample, so that adding it changes nothing."""

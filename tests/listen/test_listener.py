@@ -342,3 +342,11 @@ def test_the_sickest_voices_get_a_verdict_and_no_blame_on_the_room(data, name):
     events = replayed(*real(data, name, tries=3))
     assert [take.result.reason for take in only(TakeJudged, events)] == [None] * 3
     assert only(VisitEnded, events)[0].result.decision == "pathological"
+
+
+@pytest.mark.parametrize("waited_s", [0.3, 2, 6])
+def test_stop_with_no_voice_stores_nothing_on_a_kiosk_that_has_only_just_started(waited_s):
+    listener = Listener(edgevoice.load_model(), VisitSettings(), starts_by_voice=False, has_page=True)
+    fed(listener, room(2))
+    listener.start_visit()
+    assert not only(VisitEnded, fed(listener, room(waited_s)) + listener.stop_visit())
