@@ -27,6 +27,8 @@ START_METHOD, FEWEST_PARCELS_FOR_WORKERS = ("fork", 2) if sys.platform == "linux
 # Files go to a worker in parcels: enough to repay the trip, and few enough to keep the rows coming.
 PARCEL_FILES, PARCEL_BYTES = 16, 2 << 20
 WAITING_A_WORKER = 4
+# A signal that comes just before a wait begins does not end it, so no wait for one lasts longer.
+SIGNAL_CHECK_S = 0.5
 MAX_WORKERS = 61  # Windows can wait on no more
 
 
@@ -163,7 +165,11 @@ class _Pool(Generic[Item, Outcome]):
         from concurrent.futures import BrokenExecutor
 
         with suppress(BrokenExecutor):
-            if future:
+            while future:
+                try:
+                    future.exception(SIGNAL_CHECK_S)
+                except TimeoutError:
+                    continue
                 return future.result()
         self._stop()
         return []
@@ -174,10 +180,21 @@ class _Pool(Generic[Item, Outcome]):
 
     def _stop(self) -> None:
         """Interrupts the work under way, since a worker that started after Ctrl-C has not heard it."""
-        while self._processes and sys.platform != "win32":
-            if (process := self._processes.pop()).is_alive() and process.pid:
-                with suppress(ProcessLookupError):
-                    os.kill(process.pid, signal.SIGINT)
-        if self._executor:
-            self._executor.shutdown(cancel_futures=True)
-            self._executor = None
+        if self._executor is None:
+            return
+        has_stopped = threading.Event()
+        interrupter = threading.Thread(target=self._interrupt_until, args=[has_stopped], daemon=True)
+        interrupter.start()
+        self._executor.shutdown(cancel_futures=True)
+        has_stopped.set()
+        interrupter.join()
+        self._executor, self._processes = None, set()
+
+    def _interrupt_until(self, has_stopped: threading.Event) -> None:
+        while sys.platform != "win32":
+            for process in self._processes:
+                if process.is_alive() and process.pid:
+                    with suppress(ProcessLookupError):
+                        os.kill(process.pid, signal.SIGINT)
+            if has_stopped.wait(SIGNAL_CHECK_S):
+                return

@@ -183,6 +183,10 @@ def test_a_terminal_shows_progress():
         os.close(its_end)
         shown = os.read(terminal, 100)
         process.send_signal(signal.SIGINT)
+        try:
+            process.wait(60)
+        finally:
+            process.kill()
     os.close(terminal)
     assert b" of 20,000 files" in shown
 
