@@ -180,21 +180,10 @@ class _Pool(Generic[Item, Outcome]):
 
     def _stop(self) -> None:
         """Interrupts the work under way, since a worker that started after Ctrl-C has not heard it."""
-        if self._executor is None:
-            return
-        has_stopped = threading.Event()
-        interrupter = threading.Thread(target=self._interrupt_until, args=[has_stopped], daemon=True)
-        interrupter.start()
-        self._executor.shutdown(cancel_futures=True)
-        has_stopped.set()
-        interrupter.join()
-        self._executor, self._processes = None, set()
-
-    def _interrupt_until(self, has_stopped: threading.Event) -> None:
-        while sys.platform != "win32":
-            for process in self._processes:
-                if process.is_alive() and process.pid:
-                    with suppress(ProcessLookupError):
-                        os.kill(process.pid, signal.SIGINT)
-            if has_stopped.wait(SIGNAL_CHECK_S):
-                return
+        while self._processes and sys.platform != "win32":
+            if (process := self._processes.pop()).is_alive() and process.pid:
+                with suppress(ProcessLookupError):
+                    os.kill(process.pid, signal.SIGINT)
+        if self._executor:
+            self._executor.shutdown(cancel_futures=True)
+            self._executor = None
