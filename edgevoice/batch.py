@@ -171,6 +171,8 @@ class _Pool(Generic[Item, Outcome]):
                 except TimeoutError:
                     continue
                 return future.result()
+        for process in self._processes:  # the pool would wait for ever on one that started during the crash
+            process.kill()
         self._stop()
         return []
 
