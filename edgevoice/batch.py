@@ -169,7 +169,9 @@ class _Pool(Generic[Item, Outcome]):
                 try:
                     future.exception(SIGNAL_CHECK_S)
                 except TimeoutError:
-                    continue
+                    if all(process.is_alive() for process in self._processes):
+                        continue
+                    break  # work that is submitted during a crash may never be failed
                 return future.result()
         for process in self._processes:  # the pool would wait for ever on one that started during the crash
             process.kill()
